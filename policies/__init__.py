@@ -1,0 +1,1 @@
+"""The shipped NCL policies, one a file, written on the public interface."""
