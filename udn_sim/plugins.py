@@ -1,0 +1,82 @@
+"""Find a user's class or function from `file.py`, `file.py:Name` or `module:Name`."""
+
+import hashlib
+import importlib
+import inspect
+import re
+import sys
+import traceback
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from udn_sim.errors import InputError, did_you_mean
+
+_FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w+))?")
+
+
+def is_reference(text: str) -> bool:
+    """Whether `text` points to Python code, as opposed to being a shipped name."""
+    return text.endswith(".py") or ":" in text
+
+
+def file_of(reference: str) -> Path | None:
+    match = _FILE.fullmatch(reference)
+    return Path(match["path"]) if match else None
+
+
+def load(reference: str, what: str, fits: Callable[[Any], bool]) -> Any:
+    """The object that `reference` names. Without a name, the module must define exactly one that `fits`."""
+    match = _FILE.fullmatch(reference)
+    place, name = (match["path"], match["name"]) if match else reference.partition(":")[::2]
+    if match and not Path(place).is_file():
+        raise InputError(f"{place}: no such {what} file")
+    try:
+        module = _run_file(Path(place)) if match else importlib.import_module(place)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot load {what} {reference}: {describe(error)}") from error
+    fitting = {key: value for key, value in vars(module).items() if fits(value)}
+    own = {key: value for key, value in fitting.items() if value.__module__ == module.__name__ and key[0] != "_"}
+    if name:
+        if name not in fitting:
+            raise InputError(f"{place} has no {what} named '{name}'; {did_you_mean(name, own)}")
+        return fitting[name]
+    if len(own) != 1:
+        advice = f"name one, as in {Path(place).name}:{min(own)} (found {', '.join(own)})" if own else "found none"
+        raise InputError(f"{place} must define exactly one {what}; {advice}")
+    return next(iter(own.values()))
+
+
+def _run_file(path: Path) -> types.ModuleType:
+    """Run the text as it is now: Python's import caches would serve an edited file's old code."""
+    source = path.read_bytes()
+    module = types.ModuleType(f"udn_sim_user_{hashlib.sha256(source).hexdigest()[:16]}")
+    module.__file__ = str(path.resolve())
+    sys.modules[module.__name__] = module
+    exec(compile(source, module.__file__, "exec"), vars(module))
+    return module
+
+
+def check_options(target: Any, options: dict[str, Any], owner: str) -> None:
+    """Refuse an option that `target` does not take by keyword. A class may pass `**options` on to its parents."""
+    named: set[str] = set()
+    for function in [cls.__init__ for cls in target.__mro__] if inspect.isclass(target) else [target]:
+        parameters = inspect.signature(function).parameters.values()
+        named |= {p.name for p in parameters if p.kind is p.KEYWORD_ONLY or p.default is not p.empty}
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+            break
+        if getattr(function, "__module__", "").partition(".")[0] != "udn_sim":
+            return
+    for option in options.keys() - named:
+        raise InputError(f"{owner} has no option '{option}'; {did_you_mean(option, named - {'shared'})}")
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line, with the last place in the user's own code that it passed through."""
+    frames = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(("udn_sim_user_", "__main__"))
+    ]
+    return f"{type(error).__name__}: {error}{frames[-1] if frames else ''}"
