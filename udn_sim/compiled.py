@@ -1,0 +1,81 @@
+"""How this project calls numba: one set of options, one cache, one notice."""
+
+import functools
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+# Everything that lets sums vectorise, but not the promise of no NaN and no infinity: scores use both.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_ours: set[Any] = set()
+
+
+@functools.cache
+def _cache_directory(source_folder: Path) -> str:
+    """Numba notices edits to a function's own file only, so the folder is named after all that it may inline."""
+    digest = hashlib.sha256()
+    inlined = [_PACKAGE / "compiled.py", _PACKAGE / "draws.py"]
+    for source in [*inlined, *sorted(source_folder.glob("*.py"))]:
+        digest.update(source.read_bytes())
+    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("udn-sim"))
+    return str(root / digest.hexdigest()[:16])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code for later runs. It may not allocate arrays."""
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=_FAST_MATH, _nrt=False)
+    _ours.add(dispatcher)
+    source = Path(inspect.getfile(function))
+    if source.is_file():
+        users_choice = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = _cache_directory(source.parent)
+        try:
+            dispatcher.enable_caching()
+        except RuntimeError:
+            logging.getLogger("udn_sim").debug("No writable cache for %s", function.__name__)
+        finally:
+            numba.config.CACHE_DIR = users_choice
+    return dispatcher
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return numba.njit(
+        function,
+        error_model="numpy",
+        fastmath=_FAST_MATH,
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )
+
+
+def bind(compiled: Any, *example: Any) -> Callable[..., Any]:
+    """The kernel's entry point for arguments typed like `example`. It skips numba's type look-up on each call."""
+    return compiled.compile(tuple(numba.typeof(value) for value in example))
+
+
+class _CompileNotice(event.Listener):
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.given and compilation.data["dispatcher"] in _ours:
+            self.given = True
+            logging.getLogger("udn_sim").warning("Compiling for this machine: under a minute, and only once.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
