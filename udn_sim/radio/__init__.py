@@ -1,0 +1,1 @@
+"""Path loss, antennas, shadowing and fading, and the compiled pass that measures them for every UE."""

@@ -1,0 +1,56 @@
+"""The random tables from which every link reads its shadowing, LOS state and fading, each at its own offset."""
+
+import numpy as np
+
+from udn_sim.draws import generator
+
+TILE_SIDE = 512
+TEXELS_PER_DECORRELATION = 10
+TILE_STEPS_PER_SIGMA = 32
+FADING_LENGTH = 2**17
+FADING_STEPS_PER_WAVELENGTH = 32
+
+_NEXT_TEXEL = np.exp(-1 / TEXELS_PER_DECORRELATION)
+# The mean variance of a bilinear blend of four unit texels.
+_BLENDED_VARIANCE = (4 + 4 * _NEXT_TEXEL + _NEXT_TEXEL ** np.sqrt(2)) / 9
+SIGMAS_PER_TILE_STEP = 1 / TILE_STEPS_PER_SIGMA / np.sqrt(_BLENDED_VARIANCE)
+
+
+def gaussian_tile(seed: int) -> np.ndarray:
+    """A periodic Gaussian field with correlation exp(-distance), as bytes centred on 127.5: [TILE_SIDE, TILE_SIDE].
+
+    Only the phases are random, so that every tile has the right correlation, not just their mean.
+    """
+    rng = generator(seed, "shadowing")
+    lags = np.fft.fftfreq(TILE_SIDE, 1 / TILE_SIDE) / TEXELS_PER_DECORRELATION
+    spectrum = np.fft.rfft2(np.exp(-np.hypot(lags[:, None], lags))).real.clip(0)
+    noise = np.fft.rfft2(rng.standard_normal((TILE_SIDE, TILE_SIDE)))
+    field = np.fft.irfft2(np.sqrt(spectrum) * noise / np.abs(noise)).ravel()
+    field[np.argsort(field)] = np.sort(rng.standard_normal(field.size))  # A finite tile's tails are not quite normal.
+    return np.floor(field * TILE_STEPS_PER_SIGMA + 128).clip(0, 255).astype(np.uint8).reshape(TILE_SIDE, TILE_SIDE)
+
+
+def with_corners(tile: np.ndarray) -> np.ndarray:
+    """Each texel with its three neighbours in one word, so that a bilinear read costs one load."""
+    corners = [np.roll(tile, (-down, -right), (0, 1)) for down in (0, 1) for right in (0, 1)]
+    return sum(corner.astype(np.uint32) << (8 * place) for place, corner in enumerate(corners)).ravel()  # type: ignore[union-attr]
+
+
+def fading_trace(seed: int, branches: int) -> np.ndarray:
+    """Power and in-phase part, each averaged over the branches, along a periodic path: [2, FADING_LENGTH].
+
+    Each branch has Clarke's spectrum, so its correlation over x wavelengths is J0(2 pi x).
+    """
+    rng = generator(seed, "fading")
+    doppler_bin = FADING_LENGTH // FADING_STEPS_PER_WAVELENGTH
+    bins = np.arange(-doppler_bin, doppler_bin + 1)
+    edges = np.append(bins - 0.5, doppler_bin + 0.5) / doppler_bin
+    amplitudes = np.sqrt(np.diff(np.arcsin(edges.clip(-1, 1))) / np.pi)
+    spectrum = np.zeros(FADING_LENGTH, np.complex64)
+    trace = np.zeros((2, FADING_LENGTH), np.float32)
+    for _ in range(branches):
+        spectrum[bins] = amplitudes * np.exp(2j * np.pi * rng.random(len(bins)))
+        gain = np.fft.ifft(spectrum, norm="forward")
+        trace[0] += gain.real**2 + gain.imag**2
+        trace[1] += gain.real
+    return trace / np.float32(branches)

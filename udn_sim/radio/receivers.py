@@ -1,0 +1,105 @@
+"""The receivers of all UEs: the Python face of the measurement tick."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from udn_sim.clock import NEVER_US
+from udn_sim.compiled import bind
+from udn_sim.draws import keys
+from udn_sim.radio import tick
+from udn_sim.radio.channel import Propagation
+from udn_sim.radio.large_scale import SILENT_DBM
+from udn_sim.radio.records import BANK, NO_CELL, SCRATCH, allocate
+from udn_sim.radio.rules import tick_rules
+from udn_sim.radio.tracking import bank_carriers
+from udn_sim.radio.ue_records import QUANTITIES, SCAN, UE, WAYPOINTS, Fleet
+from udn_sim.radio.waypoints import WaypointFeed
+
+UES_PER_THREAD = 1000  # With fewer, handing the work over costs more than it saves.
+
+
+class Receivers:
+    """`ues` and `scans` are the records of `ue_records`, which the UEs' processes read and write between ticks."""
+
+    def __init__(self, propagation: Propagation, candidates: np.ndarray | None = None, threads: int = 1) -> None:
+        world, self.channel, self._power_dbm = propagation.world, propagation.channel, propagation.power_dbm
+        scenario, count = world.scenario, len(world.ues)
+        rules = tick_rules(scenario, len(propagation.carriers_ghz))
+        self.rules, self.period_us = rules[0], int(rules[0]["period_us"])
+        carriers = bank_carriers(self.channel, scenario.radio.tracked_cells)
+        banks = allocate((count, len(carriers)), BANK)
+        banks["carrier"], banks["cell"] = carriers, NO_CELL
+        candidates = np.zeros((len(world.cells), 0), np.int64) if candidates is None else candidates
+        window = 1 << int(max(self.rules["qout_samples"], self.rules["qin_samples"]) - 1).bit_length()
+        self.ues, self.scans = _ue_records(propagation), allocate(count, SCAN)
+        self.fleet = Fleet(
+            rules,
+            self.ues,
+            banks,
+            self.scans,
+            paths=np.zeros((count, WAYPOINTS, 3)),
+            sinr_windows=np.zeros((count, window), np.float32),
+            candidates=candidates,
+            pair_offsets_db=np.zeros(candidates.shape, np.float32),
+        )
+        self.feed = WaypointFeed(world, self.fleet)
+        bounds = np.linspace(0, count, max(1, min(threads, count // UES_PER_THREAD)) + 1).astype(int).tolist()
+        self._shares = [self._share(first, end) for first, end in itertools.pairwise(bounds)]
+        self._run_ticks = bind(tick.run_ticks, *self._shares[0], 0, 0)
+        self._helpers = ThreadPoolExecutor(len(self._shares) - 1) if len(self._shares) > 1 else None
+
+    def _share(self, first_ue: int, end_ue: int) -> tuple:
+        marks = np.zeros(len(self._power_dbm) + 1, np.int8)
+        wakes = np.zeros((tick.MOST_WAKES_PER_UE * (end_ue - first_ue), 3), np.int64)
+        return self.channel, self.fleet, allocate(1, SCRATCH), marks, wakes, first_ue, end_ue
+
+    def run(self, first_tick: int, last_tick: int) -> tuple[int, list[list[int]]]:
+        """Run `first_tick`, and maybe more while none wakes a process. Returns the last one run and its wakes."""
+        own = self._shares[0]
+        if self._helpers is None:
+            done, count = self._run_ticks(*own, first_tick, last_tick)
+            return done, own[4][:count].tolist() if count else []
+        others = [self._helpers.submit(self._run_ticks, *share, first_tick, first_tick) for share in self._shares[1:]]
+        results = [self._run_ticks(*own, first_tick, first_tick), *(other.result() for other in others)]
+        wakes = [share[4][:count].tolist() for share, (_, count) in zip(self._shares, results, strict=True)]
+        return first_tick, list(itertools.chain.from_iterable(wakes))
+
+    def close(self) -> None:
+        if self._helpers:
+            self._helpers.shutdown()
+
+    def set_activity(self, activity: np.ndarray) -> None:
+        self.channel.cells["activity"] = activity
+        self.rules["mean_activity"] = activity.mean()
+        self.rules["activity_epoch"] += 1
+
+    def switch_off(self, off: np.ndarray) -> None:
+        """Silence the cells of this mask, and only those, from the next tick on."""
+        self.channel.cells["power_dbm"] = np.where(off, SILENT_DBM, self._power_dbm)
+        self.rules["power_epoch"] += 1
+
+    def set_pair_offset(self, cell: int, arm: int, offset_db: float) -> None:
+        self.fleet.pair_offsets_db[cell, arm] = offset_db
+        self.rules["offset_epoch"] += 1
+
+    def latest_db(self, ue: int, cells: np.ndarray, quantity: str = "rsrp") -> np.ndarray:
+        """The UE's latest samples of these cells, without measurement error."""
+        levels_db = np.empty(len(cells))
+        tick.latest_levels(self.fleet, ue, np.array(cells, np.int64), QUANTITIES[quantity], levels_db)
+        return levels_db
+
+
+def _ue_records(propagation: Propagation) -> np.ndarray:
+    world = propagation.world
+    table, ues = world.ues.table, allocate(len(world.ues), UE)
+    for name in ("serving", "tuned_to", "target", "tile", "applied_us", "armed_us"):
+        ues[name] = NO_CELL
+    ues["t310_us"] = ues["unbar_us"] = NEVER_US
+    ues["key"], ues["kind"] = keys(world.scenario.seed, "links", len(ues)), propagation.kind_of_ue
+    ues["depth_m"] = table.depth_m
+    ues["leave_us"] = np.round(table.leave_s * 1e6)
+    ues["wall_db"][:, : len(propagation.carriers_ghz)] = propagation.walls_db
+    ues["wall_gain"] = 10 ** (-ues["wall_db"] / 10)
+    return ues

@@ -1,0 +1,133 @@
+"""The measurement tick: one compiled pass over the UEs, which returns the few whose processes must wake."""
+
+import numpy as np
+
+from udn_sim.compiled import inlined, kernel
+from udn_sim.radio import links, scans, serving
+from udn_sim.radio import ue_records as signals
+from udn_sim.radio.fast_math import to_db
+from udn_sim.radio.large_scale import Record
+from udn_sim.radio.records import NO_CELL, Channel
+from udn_sim.radio.ue_records import Fleet
+
+MOST_WAKES_PER_UE = 3
+# A tick passes at most two of the waypoints that are fed to it.
+_WAYPOINTS_IN_HAND = 4
+
+
+@kernel
+def run_ticks(
+    channel: Channel,
+    fleet: Fleet,
+    scratch: np.ndarray,
+    marks: np.ndarray,
+    wakes: np.ndarray,
+    first_ue: int,
+    end_ue: int,
+    tick: int,
+    last_tick: int,
+) -> tuple[int, int]:
+    """Run ticks until one wakes a process or `last_tick` is done. Returns that tick and its number of wakes.
+
+    Each row of `wakes` is a UE, the reason, and the time, which is before the next tick.
+    """
+    while True:
+        count = 0
+        for index in range(first_ue, end_ue):
+            if fleet.ues[index].present:
+                count = _advance(channel, fleet, scratch[0], marks, index, tick, wakes, count)
+        if count or tick >= last_tick:
+            return tick, count
+        tick += 1
+
+
+@inlined
+def _wake(wakes: np.ndarray, count: int, index: int, why: int, at_us: int) -> int:
+    wakes[count, 0], wakes[count, 1], wakes[count, 2] = index, why, at_us
+    return count + 1
+
+
+@inlined
+def _advance(
+    channel: Channel,
+    fleet: Fleet,
+    work: Record,
+    marks: np.ndarray,
+    index: int,
+    tick: int,
+    wakes: np.ndarray,
+    count: int,
+) -> int:
+    rules, ue, banks, path = fleet.rules[0], fleet.ues[index], fleet.banks[index], fleet.paths[index]
+    now_us = tick * rules.period_us
+    ue.travelled_m += ue.speed_m_s * rules.period_us * 1e-6
+    links.place(channel, ue, path, now_us)
+    if ue.leg + _WAYPOINTS_IN_HAND > ue.waypoints:
+        count = _wake(wakes, count, index, signals.NEEDS_WAYPOINTS, now_us)
+    if tick >= ue.next_knot_tick or ue.power_epoch != rules.power_epoch:
+        links.set_knot(channel, rules, ue, banks, path, work, marks, tick)
+    if ue.activity_epoch != rules.activity_epoch:
+        links.update_activity(channel, rules, ue, banks)
+    links.sample(channel, ue, banks, work, tick)
+    if ue.serving != ue.tuned_to:
+        serving.retune(rules, ue, banks)
+    if ue.serving == NO_CELL:
+        ue.watching = False
+        if ue.awaits == signals.SUITABLE_CELL:
+            ue.target = serving.select_cell(rules, ue, banks, tick)
+            if ue.target != NO_CELL:
+                ue.awaits = signals.NOTHING
+                count = _wake(wakes, count, index, signals.FOUND_CELL, now_us)
+        return count
+
+    if ue.stale:
+        ue.serving_slot = links.slot_of(banks, ue.serving)
+    serving.measure(rules, ue, banks, tick)
+    serving.follow_start(rules, ue)
+    horizon_us = min(now_us + rules.period_us, ue.leave_us)
+    if ue.monitored:
+        serving.monitor(rules, ue, fleet.sinr_windows[index], now_us)
+        if ue.t310_us < horizon_us:
+            horizon_us = ue.t310_us
+            count = _wake(wakes, count, index, signals.T310_EXPIRES, horizon_us)
+    why, at_us = _look_at_neighbours(channel, fleet, index, tick, horizon_us)
+    if ue.target != NO_CELL:
+        ue.target_sinr = links.true_level(ue, banks, links.slot_of(banks, ue.target), signals.SINR)
+    if why >= 0 and at_us < horizon_us:
+        ue.awaits = signals.NOTHING
+        count = _wake(wakes, count, index, why, at_us)
+    return count
+
+
+@inlined
+def _look_at_neighbours(channel: Channel, fleet: Fleet, index: int, tick: int, horizon_us: int) -> tuple[int, int]:
+    rules, ue, banks, scan = fleet.rules[0], fleet.ues[index], fleet.banks[index], fleet.scans[index]
+    now_us, scanning = tick * rules.period_us, ue.awaits == signals.SCAN_END
+    if rules.uses_lists and ue.length and ue.armed_us != ue.applied_us:
+        scans.begin(channel, fleet, rules, ue, scan)
+    has_list = ue.length > 0 and not rules.serial and (scanning or rules.prepares)
+    watches = has_list if rules.uses_lists else ue.start_holds
+    longest = 0
+    if watches:
+        if ue.stale or not ue.watching or now_us >= ue.unbar_us or ue.offset_epoch != rules.offset_epoch:
+            ue.offset_epoch = rules.offset_epoch
+            scans.set_biases(channel, fleet, ue, banks, scan, now_us)
+        longest = scans.watch(channel, rules, ue, banks, scan, tick)
+    ue.watching, ue.stale = watches, False
+    if ue.awaits == signals.START and ue.start_holds:
+        return signals.STARTED, now_us
+    if scanning and rules.uses_lists and not ue.start_holds:
+        return signals.START_CLEARED, now_us
+    if scanning and watches:
+        return scans.judge_watch(channel, fleet, ue, banks, scan, longest, tick, horizon_us)
+    if scanning and rules.uses_lists:
+        return scans.scan_serially(channel, fleet, ue, banks, scan, tick, horizon_us)
+    return scans.GOES_ON
+
+
+@kernel
+def latest_levels(fleet: Fleet, index: int, cells: np.ndarray, quantity: int, levels_db: np.ndarray) -> None:
+    """One UE's latest samples of `cells`, without measurement error."""
+    for place in range(len(cells)):
+        slot = links.slot_of(fleet.banks[index], cells[place])
+        levels_db[place] = to_db(links.true_level(fleet.ues[index], fleet.banks[index], slot, quantity))
