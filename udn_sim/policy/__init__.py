@@ -1,0 +1,1 @@
+"""The Policy interface, with what loads, checks and helps to write a policy."""
