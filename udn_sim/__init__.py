@@ -1,0 +1,40 @@
+"""udn-sim: a handover simulator for ultra-dense cellular networks."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from udn_sim.api import load, run, save
+    from udn_sim.errors import InputError, PolicyError
+    from udn_sim.inspection import check, neighbour_graph
+    from udn_sim.plots import plot
+    from udn_sim.policy.interface import Feedback, Neighbours, Policy, Proposal, Request
+    from udn_sim.radio.path_loss import LargeScale
+    from udn_sim.results.run import Run
+    from udn_sim.schema.loading import load_scenario
+
+# Each name is imported when it is first used, so that a command pays only for what it needs.
+_NAMES_BY_MODULE = {
+    "api": "load run save",
+    "errors": "InputError PolicyError",
+    "inspection": "check neighbour_graph",
+    "plots": "plot",
+    "policy.interface": "Feedback Neighbours Policy Proposal Request",
+    "radio.path_loss": "LargeScale",
+    "results.run": "Run",
+    "schema.loading": "load_scenario",
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("udn-sim")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'udn_sim' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"udn_sim.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Tables, figures of merit, saving and loading."""

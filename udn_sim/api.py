@@ -1,0 +1,82 @@
+"""The verbs of the command line, for Python."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from udn_sim.policy.loader import PolicyChoice, PolicyLike, as_table, load_policy
+from udn_sim.results.directory import staged
+from udn_sim.results.run import RUN_FILES, SUCCESS_MAP, Run
+from udn_sim.schema.loading import ScenarioLike, as_tables, load_scenario
+from udn_sim.schema.scenario import Scenario
+from udn_sim.simulation import Progress, Simulation
+
+PathLike = str | os.PathLike[str]
+
+
+def resolve(
+    scenario: ScenarioLike, policy: PolicyLike | None, seed: int | None, settings: Mapping[str, Any] | None
+) -> tuple[Scenario, PolicyChoice]:
+    """The valid scenario with everything laid over it, and its policy."""
+    table, cls = as_table(policy) if policy is not None else (None, None)
+    resolved = load_scenario(scenario, {**(settings or {}), **({"ncl.policy": table} if table else {})}, seed)
+    table = as_tables(resolved.ncl.policy)
+    return resolved, load_policy({**table, "kind": cls} if cls else table)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run(
+    scenario: ScenarioLike,
+    policy: PolicyLike | None = None,
+    seed: int | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    csv: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Run a scenario: a file, a shipped name or a dictionary. `settings` maps dotted keys to values, as `--set` does.
+
+    Without `out` the results last as long as the returned object; `udn_sim.save` keeps them.
+    """
+    resolved, choice = resolve(scenario, policy, seed, settings)
+    threads = threads or usable_cores()
+    if out is None:
+        scratch = tempfile.TemporaryDirectory(prefix="udn-sim-")
+        Simulation(resolved, choice, Path(scratch.name), threads).run(progress)
+        return Run(Path(scratch.name), keep_alive=scratch)
+    with staged(Path(out), RUN_FILES, overwrite) as folder:
+        Simulation(resolved, choice, folder, threads).run(progress)
+        _complete(Run(folder), csv)
+    return Run(Path(out))
+
+
+def save(result: Run, out: PathLike, *, overwrite: bool = False, csv: bool = False) -> Run:
+    """Write a run to a directory, as `run(out=...)` would have."""
+    with staged(Path(out), RUN_FILES, overwrite) as folder:
+        for source in (result.directory / name for name in RUN_FILES):
+            if source.exists():
+                (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / source.name)
+        _complete(Run(folder), csv)
+    return Run(Path(out))
+
+
+def _complete(result: Run, csv: bool) -> None:
+    from udn_sim.plots import plot
+
+    plot(result, out=result.directory / SUCCESS_MAP)
+    if csv:
+        result.write_csv()
+
+
+def load(directory: PathLike) -> Run:
+    """Open the results in a directory."""
+    return Run(Path(directory))

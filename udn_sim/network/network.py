@@ -1,0 +1,146 @@
+"""The whole network as one SimPy model."""
+
+import heapq
+import itertools
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from udn_sim.clock import ms_to_us, s_to_us
+from udn_sim.network import life
+from udn_sim.network.cells import Cells
+from udn_sim.network.events import Alarm, Procedure
+from udn_sim.network.services import Services
+from udn_sim.network.ue import Ue
+from udn_sim.policy.loader import PolicyChoice
+from udn_sim.radio.channel import Propagation
+from udn_sim.radio.receivers import Receivers
+from udn_sim.radio.ue_records import NEEDS_WAYPOINTS, T310_EXPIRES
+from udn_sim.results.recorder import Recorder
+from udn_sim.results.summary import Totals
+from udn_sim.world import traffic
+
+Chore = tuple[int, Callable[[Any], None], Any]
+_time_of = operator.itemgetter(0)
+
+
+class Network:
+    """Build it, call `run_until` as often as you like, and then `finish`."""
+
+    def __init__(self, propagation: Propagation, policy: PolicyChoice, log: Recorder, threads: int = 1) -> None:
+        world = self.world = propagation.world
+        self.cells = Cells(propagation, policy)
+        self.receivers = Receivers(propagation, self.cells.candidates, threads)
+        self.services = Services(propagation, self.cells, self.receivers, log)
+        env = self.env = self.services.env
+        self.end_us, self._warmup_us = self.services.settings.end_us, self.services.settings.warmup_us
+        log.candidates = self.cells.candidates
+        self.ues = [Ue(index, self.services) for index in range(len(world.ues))]
+        self._at_warmup = self._running_totals()
+        env.process(self._do_chores())
+        env.process(self._ticks())
+
+    def run_until(self, time_us: int) -> None:
+        self.env.run(until=min(time_us, self.end_us))
+
+    def finish(self) -> Totals:
+        """End every UE's process, so that what was under way is recorded as unfinished."""
+        for ue in self.ues:
+            if hasattr(ue, "process") and not ue.has_left:
+                life.leave(ue)
+        self.env.run(until=Alarm(self.env, 0))
+        self.receivers.close()
+        detections, gap_us, load_us = (
+            now - then for now, then in zip(self._running_totals(), self._at_warmup, strict=True)
+        )
+        services, scenario, ues = self.services, self.world.scenario, self.world.ues.table
+        counted_s = (ues.leave_s - ues.enter_s.clip(lower=scenario.warmup_s)).clip(lower=0).sum()
+        each_detection = 0 if services.settings.uses_lists else scenario.measurement.period_ms / scenario.ncl.measure_ms
+        return Totals(
+            ue_s=float(counted_s),
+            outage_s=services.outage_us / 1e6,
+            gap_s=float(gap_us) / 1e6,
+            unlisted_measurements=round(detections * each_detection),
+            preparations=services.preparations,
+            preparations_rejected=services.preparations_rejected,
+            mean_loads=load_us / max(self.end_us - self._warmup_us, 1),
+        )
+
+    def _running_totals(self) -> tuple[int, float, np.ndarray]:
+        ues, now_us = self.receivers.ues, int(self.env.now)
+        return int(ues["detections"].sum()), float(ues["gap_us"].sum()), self.cells.places.load_integrals_us(now_us)
+
+    def _ticks(self) -> Procedure[None]:
+        """Between two events nothing can change what is armed, so the kernel may run all the ticks up to the next."""
+        env, run, period_us = self.env, self.receivers.run, self.receivers.period_us
+        tick, final_tick = 0, (self.end_us - 1) // period_us
+        yield Alarm(env, 0)  # Lets the UEs that are there from the start arm their first search.
+        while True:
+            first_tick = tick
+            tick, wakes = run(tick, min(int(min(env.peek(), self.end_us) - 1) // period_us, final_tick))
+            if tick > first_tick:
+                yield Alarm(env, (tick - first_tick) * period_us)
+            for index, why, at_us in wakes:
+                self._wake(self.ues[index], why, at_us - tick * period_us)
+            if tick == final_tick:
+                return
+            tick += 1
+            yield Alarm(env, period_us)
+
+    def _wake(self, ue: Ue, why: int, delay_us: int) -> None:
+        if why == NEEDS_WAYPOINTS:
+            self.receivers.feed.refill(ue.index)
+        elif why == T310_EXPIRES:
+            Alarm(self.env, delay_us).callbacks.append(lambda _: life.expire_t310(ue))
+        elif delay_us:
+            self.env.timeout(delay_us, why).callbacks.append(ue.wake.trigger)
+        else:
+            ue.wake.succeed(why)
+
+    def _chores(self) -> Iterator[Chore]:
+        """All that happens at times which are fixed beforehand, in order of time."""
+        scenario, ues = self.world.scenario, self.world.ues.table
+        offered_us = itertools.count(s_to_us(traffic.STEP_S), s_to_us(traffic.STEP_S))
+        needs_loads = scenario.handover.uses_lists or scenario.radio.activity == "load"
+        reports_us = itertools.count(0, ms_to_us(scenario.ncl.load_report_ms)) if needs_loads else iter(())
+        enter_us, leave_us = (map(s_to_us, times_s.tolist()) for times_s in (ues.enter_s, ues.leave_s))
+        return heapq.merge(
+            [(self._warmup_us, self._end_warmup, None)],
+            (
+                (time_us, self._offer, erlang)
+                for time_us, erlang in zip(offered_us, self.cells.offered_erlang, strict=False)
+            ),
+            ((time_us, self._switch, off) for time_us, off in traffic.switching(scenario, self.world.cells)),
+            ((time_us, self._report_loads, None) for time_us in reports_us),
+            sorted(zip(enter_us, itertools.repeat(self._enter), self.ues), key=_time_of),
+            sorted(zip(leave_us, itertools.repeat(life.leave), self.ues), key=_time_of),
+            key=_time_of,
+        )
+
+    def _do_chores(self) -> Procedure[None]:
+        for time_us, chore, subject in self._chores():
+            if time_us >= self.end_us:
+                return
+            if time_us > self.env.now:
+                yield self.env.timeout(time_us - self.env.now)
+            chore(subject)
+
+    def _end_warmup(self, _: None) -> None:
+        self._at_warmup = self._running_totals()
+
+    def _offer(self, erlang: np.ndarray) -> None:
+        self.cells.places.offer(int(self.env.now), erlang)
+
+    def _switch(self, off: np.ndarray) -> None:
+        self.cells.off = off.tolist()
+        self.receivers.switch_off(off)
+
+    def _report_loads(self, _: None) -> None:
+        loads = self.cells.report_loads(int(self.env.now))
+        if self.world.scenario.radio.activity == "load":
+            self.receivers.set_activity(loads)
+
+    def _enter(self, ue: Ue) -> None:
+        ue.process = self.env.process(life.live(ue))

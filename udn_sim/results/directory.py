@@ -1,0 +1,105 @@
+"""Fill an output directory so that it is either complete or plainly not, and nothing is overwritten unasked."""
+
+import contextlib
+import json
+import shutil
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from udn_sim.errors import InputError
+
+FORMAT_VERSION = 1
+SUMMARY = "summary.json"
+_LOCK, _PARTIAL = ".lock", ".partial"
+
+
+@contextlib.contextmanager
+def claimed(directory: Path) -> Iterator[None]:
+    """Keep other processes out of `directory`. If it is made here and stays empty, it is removed again."""
+    if directory.exists() and not directory.is_dir():
+        raise InputError(f"{directory} is a file, not a directory")
+    is_new = not directory.exists()
+    directory.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(directory / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"another run is writing to {directory}; choose another directory") from None
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            (directory / _LOCK).unlink()
+        lock.release()
+        if is_new and not any(directory.iterdir()):
+            directory.rmdir()
+
+
+@contextlib.contextmanager
+def staged(directory: Path, names: Collection[str], overwrite: bool) -> Iterator[Path]:
+    """A folder to write in. On success its files replace those of `names` in `directory`, the summary last."""
+    with claimed(directory):
+        in_the_way = sorted(name for name in names if (directory / name).exists())
+        if in_the_way and not _holds_results(directory):
+            raise InputError(
+                f"{directory} already has {in_the_way[0]}, which is not from a finished run; choose another"
+            )
+        if in_the_way and not overwrite:
+            raise InputError(f"{directory} already holds results; choose another directory, or pass --overwrite")
+        folder = directory / _PARTIAL
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+            for name in sorted(in_the_way, key=lambda name: name != SUMMARY):
+                _remove(directory / name)
+            for entry in sorted(folder.iterdir(), key=lambda entry: entry.name.startswith(SUMMARY)):
+                entry.rename(directory / entry.name)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+
+
+def _holds_results(directory: Path) -> bool:
+    try:
+        read_summary(directory)
+    except InputError:
+        return False
+    return True
+
+
+def write_summary(folder: Path, kind: str, summary: dict[str, Any]) -> None:
+    stamped = {"format_version": FORMAT_VERSION, "kind": kind, **summary}
+    (folder / SUMMARY).write_text(json.dumps(stamped, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def read_summary(directory: Path) -> dict[str, Any]:
+    try:
+        summary = json.loads((directory / SUMMARY).read_bytes())
+        version = int(summary["format_version"])
+    except (FileNotFoundError, NotADirectoryError):
+        cause = f"it has no {SUMMARY}, so it is no finished run" if directory.is_dir() else "no such directory"
+        raise InputError(f"{directory}: {cause}") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{directory / SUMMARY} is damaged, or was not written by udn-sim") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{directory} has format version {version}; upgrade udn-sim to open it")
+    return summary
+
+
+def unused(directory: Path) -> Path:
+    """`directory`, or the first of `directory-2`, `directory-3` and so on that does not exist."""
+    candidate, number = directory, 1
+    while candidate.exists():
+        number += 1
+        candidate = directory.with_name(f"{directory.name}-{number}")
+    return candidate

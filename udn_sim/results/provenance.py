@@ -1,0 +1,44 @@
+"""What it takes to run a result again: its scenario, the files that it names and the versions."""
+
+import functools
+import hashlib
+import platform
+import shutil
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from udn_sim.errors import InputError
+from udn_sim.schema.files import named_files, with_files
+
+SCENARIO, INPUTS = "scenario.toml", "inputs"
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    packages = ("udn-sim", "numpy", "numba", "simpy", "shapely")
+    return {**{package: metadata.version(package) for package in packages}, "python": platform.python_version()}
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def keep_scenario(tables: dict[str, Any], folder: Path, copy_inputs: bool = True) -> dict[str, str]:
+    """Write the scenario into `folder`, with copies of its files. Returns each file's hash by its name there."""
+    copies: dict[Path, Path] = {}
+    for file in named_files(tables):
+        copy = Path(INPUTS, file.name)
+        copies[file] = Path(INPUTS, str(len(copies)), file.name) if copy in copies.values() else copy
+        if copy_inputs:
+            (folder / copies[file]).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / copies[file])
+    try:
+        text = tomli_w.dumps(with_files(tables, copies.__getitem__) if copy_inputs else tables)
+    except TypeError as error:
+        raise InputError(f"an option cannot be saved with the scenario: {error}") from None
+    (folder / SCENARIO).write_text(text, encoding="utf-8")
+    return {copy.as_posix(): sha256_of(file) for file, copy in copies.items()}

@@ -1,0 +1,96 @@
+"""A run's figures of merit."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+OUTCOMES = ("success", "rejected", "report_lost", "link_failed", "command_lost", "access_failed", "unfinished")
+ROUND_ENDS = ("report", "no_hit", "empty_list", "a2_cleared", "link_failure", "unfinished")
+FAILURE_CLASSES = ("too_late", "too_early", "wrong_cell", "same_cell")
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What the network adds up outside the tables, after the warm-up."""
+
+    ue_s: float
+    outage_s: float
+    gap_s: float
+    unlisted_measurements: int
+    preparations: int
+    preparations_rejected: int
+    mean_loads: np.ndarray
+
+
+def count_rows(table: str, batch: pa.RecordBatch, warmup_s: float) -> dict[str, Any]:
+    """What one batch adds to the counts. A row counts if it began after the warm-up."""
+    counted = batch["time_s"].to_numpy() >= warmup_s
+    counts: dict[str, Any] = {table: int(counted.sum())}
+    for name in {"measurements", "short_stay", "ping_pong"}.intersection(batch.schema.names):
+        counts[name] = int(batch[name].to_numpy(zero_copy_only=False)[counted].sum())
+    if table == "rounds":
+        # In whole nano-units, so that the sum does not depend on where batches end.
+        counts["nano_cost"] = int(np.rint(batch["cost"].to_numpy()[counted] * 1e9).astype(np.int64).sum())
+    for name in {"outcome", "ended_by", "failure_class"}.intersection(batch.schema.names):
+        for entry in batch[name].filter(counted).value_counts().to_pylist():
+            counts[f"{table}.{name}.{entry['values']}"] = entry["counts"]
+    return counts
+
+
+def ratio(cases: float, among: float) -> float | None:
+    return cases / among if among else None
+
+
+def figures(counts: Counter[str], totals: Totals) -> dict[str, Any]:
+    outcomes = {outcome: counts[f"handovers.outcome.{outcome}"] for outcome in OUTCOMES}
+    round_successes = counts["rounds.outcome.success"]
+    amounts = {
+        "rounds": counts["rounds"],
+        "measurements": counts["measurements"] + totals.unlisted_measurements,
+        "handover_attempts": counts["handovers"],
+        "handover_successes": outcomes["success"],
+        "handover_failures": counts["handovers"] - outcomes["success"] - outcomes["unfinished"],
+        "ping_pongs": counts["ping_pong"],
+        "short_stays": counts["short_stay"],
+        "link_failures": counts["link_failures"],
+        "outage_s": totals.outage_s,
+        "gap_s": totals.gap_s,
+        "preparations": totals.preparations,
+        "preparations_rejected": totals.preparations_rejected,
+    }
+    return {
+        "ue_minutes": totals.ue_s / 60,
+        **amounts,
+        "success_per_attempt": ratio(outcomes["success"], counts["handovers"]),
+        "success_per_round": ratio(round_successes, counts["rounds"]),
+        "ping_pongs_per_success": ratio(counts["ping_pong"], outcomes["success"]),
+        "measurements_per_success": ratio(amounts["measurements"], outcomes["success"]),
+        "net_reward_per_round": ratio(round_successes - counts["nano_cost"] / 1e9, counts["rounds"]),
+        **{f"{name}_per_ue_minute": ratio(amount, totals.ue_s / 60) for name, amount in amounts.items()},
+        "outcomes": outcomes,
+        "rounds_ended_by": {end: counts[f"rounds.ended_by.{end}"] for end in ROUND_ENDS},
+        "failure_classes": {name: counts[f"link_failures.failure_class.{name}"] for name in FAILURE_CLASSES},
+    }
+
+
+def why_no_handovers(summary: dict[str, Any], uses_lists: bool, attachments: int) -> str | None:
+    """The first step of the chain that never happened."""
+    if summary["handover_attempts"]:
+        return None
+    ends = summary["rounds_ended_by"]
+    if summary["cells"] < 2:
+        reason = "there is only one cell"
+    elif not attachments:
+        reason = "no UE found a cell whose SINR reaches link.qout_db; check powers, path loss and where the sites are"
+    elif not uses_lists:
+        reason = "no neighbour met the event; check that UEs move, and the thresholds under [handover]"
+    elif not summary["rounds"]:
+        reason = "no round started, as the serving cell never fell below the threshold of ncl.start"
+    elif ends["empty_list"] + ends["unfinished"] == summary["rounds"]:
+        reason = "every list was empty; check the policy, ncl.candidates, ncl.max_length and the cells' capacity"
+    else:
+        reason = "no listed cell met the event; check γ (handover.gamma_dbm), the guard and ncl.start"
+    return f"No handover was attempted: {reason}."

@@ -1,0 +1,127 @@
+"""One run, from a valid scenario to its files."""
+
+import contextlib
+import dataclasses
+import gc
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from udn_sim.network.network import Network
+from udn_sim.policy.loader import PolicyChoice
+from udn_sim.policy.memory import learned_text
+from udn_sim.radio.channel import Propagation
+from udn_sim.results import provenance
+from udn_sim.results.directory import write_summary
+from udn_sim.results.recorder import Recorder
+from udn_sim.results.run import LEARNED, SCENERY
+from udn_sim.results.scenery import Scenery
+from udn_sim.results.summary import Totals, figures, why_no_handovers
+from udn_sim.schema.loading import as_tables
+from udn_sim.schema.scenario import Scenario
+from udn_sim.world.world import World
+
+Progress = Callable[[float], None]
+"""Is told the share of the work that is done."""
+_UE_TICKS_PER_SLICE = 100_000
+
+
+def scenery_of(world: World) -> Scenery:
+    streets = world.city.streets
+    return Scenery(world.area.shape, streets.lines() if streets else np.empty(0, object), world.city.footprints)
+
+
+@contextlib.contextmanager
+def _calm_collector() -> Iterator[None]:
+    """Rows and events are freed by their reference counts, so frequent searches for cycles only cost time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(500_000, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+class Simulation:
+    """Building it is the run's start-up; `run` does the rest and leaves the results in `folder`."""
+
+    def __init__(
+        self, scenario: Scenario, policy: PolicyChoice, folder: Path, threads: int = 1, copy_inputs: bool = True
+    ) -> None:
+        self.scenario, self.policy, self.folder = scenario, policy, folder
+        with _calm_collector():
+            self.world = World(scenario)
+            self._input_hashes = provenance.keep_scenario(as_tables(scenario), folder, copy_inputs)
+            propagation = Propagation(self.world)
+            self.log = Recorder(folder, scenario.warmup_s)
+            self.network = Network(propagation, policy, self.log, threads)
+
+    def run(self, progress: Progress | None = None) -> None:
+        network = self.network
+        slice_us = network.receivers.period_us * max(_UE_TICKS_PER_SLICE // len(network.ues), 1)
+        with _calm_collector(), contextlib.closing(self.log), contextlib.closing(network.receivers):
+            while network.env.now < network.end_us:
+                network.run_until(int(network.env.now) + slice_us)
+                self.log.flush()
+                if progress:
+                    progress(network.env.now / network.end_us)
+            totals = network.finish()
+            self.log.flush(at_least_rows=1)
+        self._write_tables(totals)
+        if learned := learned_text(network.cells.policies, network.cells.neighbourhoods):
+            (self.folder / LEARNED).write_text(learned, encoding="utf-8")
+        write_summary(self.folder, "run", self._summary(totals))
+
+    def _write_tables(self, totals: Totals) -> None:
+        cells, candidates = self.network.cells, self.network.cells.candidates
+        first = ["cell", "site", "tier", "x_m", "y_m", "azimuth_deg"]
+        columns = [*first, *self.world.cells.columns.difference(first, sort=False)]
+        table = {name: pa.array(self.world.cells[name]) for name in columns}
+        pq.write_table(pa.table({**table, "mean_load": totals.mean_loads}), self.folder / "cells.parquet")
+        sources, arms = np.indices(candidates.shape)
+        estimates = np.full((len(candidates), 2, candidates.shape[1]), np.nan)
+        for cell, policy in enumerate(cells.policies):
+            if (estimate := policy.call("estimates")) is not None:
+                estimates[cell] = estimate
+        by_arm = {
+            "source": sources,
+            "target": candidates,
+            "arm": arms,
+            "distance_m": np.array([neighbours.distances_m for neighbours in cells.neighbourhoods]),
+            "offset_db": self.network.receivers.fleet.pair_offsets_db,
+            "p_estimate": estimates[:, 0],
+            "q_estimate": estimates[:, 1],
+        }
+        pq.write_table(pa.table({name: v.ravel() for name, v in by_arm.items()}), self.folder / "neighbours.parquet")
+        scenery_of(self.world).save(self.folder / SCENERY)
+
+    def _summary(self, totals: Totals) -> dict[str, Any]:
+        scenario, world, handover = self.scenario, self.world, self.scenario.handover
+        gamma, asked = self.network.services.settings.gamma, handover.uses_lists
+        summary = {
+            "name": scenario.name,
+            "cells": len(world.cells),
+            "ues": len(world.ues),
+            "duration_s": scenario.duration_s,
+            "warmup_s": scenario.warmup_s,
+            **figures(self.log.counts, totals),
+            "event": handover.event,
+            "gamma": None if math.isnan(gamma) else gamma,
+            "procedure": handover.procedure,
+            "failure_rule": handover.failure_rule,
+            "seed": scenario.seed,
+            "policy": self.policy.label if asked else None,
+            "policy_sha256": self.policy.source_sha256 if asked else None,
+            "privileged": asked and self.policy.cls.privileged,
+            "input_sha256": self._input_hashes,
+            "versions": provenance.versions(),
+            "projection": dataclasses.asdict(world.projection) if world.projection else None,
+        }
+        attached = int((self.network.receivers.ues["samples"] > 0).sum()) + self.log.counts["attachments"]
+        reason = why_no_handovers(summary, asked, attached)
+        return {**summary, "notes": [*world.notes, *([reason] if reason else [])]}
