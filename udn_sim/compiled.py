@@ -10,10 +10,13 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+CACHE_LINE = 64
 _PACKAGE = Path(__file__).parent
 # Everything that lets sums vectorise, but not the promise of no NaN and no infinity: scores use both.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -59,6 +62,26 @@ def inlined(function: Function) -> Function:
         no_cfunc_wrapper=True,
         _nrt=False,
     )
+
+
+@intrinsic
+def _prefetch_line(context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, word = builder.inttoptr(arguments[0], cgutils.voidptr_t), cgutils.int32_t
+        hint = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word]), "llvm.prefetch.p0"
+        )
+        builder.call(hint, [pointer, word(0), word(3), word(1)])  # For reading, into every level, of data.
+
+    return numba.void(numba.int64), generate
+
+
+@inlined
+def prefetch(array: Any, index: int, first_byte: int, end_byte: int) -> None:
+    """Ask the processor to load these bytes, counted from `array[index]`, and do not wait for them."""
+    start = numba.int64(array.ctypes.data) + numba.int64(index) * array.strides[0]
+    for offset in range(first_byte, end_byte, CACHE_LINE):
+        _prefetch_line(start + offset)
 
 
 def bind(compiled: Any, *example: Any) -> Callable[..., Any]:

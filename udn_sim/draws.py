@@ -19,15 +19,6 @@ def keys(seed: int, what: str, count: int) -> np.ndarray:
 
 
 @inlined
-def scramble32(word: uint32) -> uint32:
-    """A hash narrow enough to vectorise, with the constants of Wellons's lowbias32."""
-    word = uint32(word)
-    word = uint32(uint32(word ^ (word >> uint32(16))) * uint32(0x7FEB352D))
-    word = uint32(uint32(word ^ (word >> uint32(15))) * uint32(0x846CA68B))
-    return uint32(word ^ (word >> uint32(16)))
-
-
-@inlined
 def scramble64(key: uint64, counter: int) -> uint64:
     """Output number `counter` of the SplitMix64 stream that starts at `key` (Steele, Lea and Flood 2014)."""
     word = uint64(key) + uint64(counter) * uint64(0x9E3779B97F4A7C15)

@@ -44,6 +44,8 @@ def _calm_collector() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # With the next line: count the survivors as old, which spares one search through them all.
+        gc.unfreeze()
         gc.set_threshold(*thresholds)
 
 
@@ -66,7 +68,7 @@ class Simulation:
         slice_us = network.receivers.period_us * max(_UE_TICKS_PER_SLICE // len(network.ues), 1)
         with _calm_collector(), contextlib.closing(self.log), contextlib.closing(network.receivers):
             while network.env.now < network.end_us:
-                network.run_until(int(network.env.now) + slice_us)
+                network.run_until(network.env.now + slice_us)
                 self.log.flush()
                 if progress:
                     progress(network.env.now / network.end_us)

@@ -24,7 +24,7 @@ def live(ue: Ue) -> Procedure[None]:
                 yield ue.env.timeout(ue.services.settings.reestablishment_us)
             yield ue.waits_for(SUITABLE_CELL)
             ue.connect(ue.signals.target[ue.index])
-            ue.services.log.attachments.append((ue.now_us, ue.index, ue.serving))
+            ue.services.log.attachments.append((ue.env.now, ue.index, ue.serving))
             _record_failure(ue, ue.serving)
             yield from stay_connected(ue)
         except simpy.Interrupt:
@@ -41,7 +41,7 @@ def leave(ue: Ue) -> None:
 
 def expire_t310(ue: Ue) -> None:
     """Unless a handover command has stopped it since the tick foresaw this."""
-    if ue.signals.t310_us[ue.index] == ue.now_us:
+    if ue.signals.t310_us[ue.index] == ue.env.now:
         ue.lose_link(events.T310)
         ue.process.interrupt()
 
@@ -63,11 +63,13 @@ def _follow_lists(ue: Ue) -> Procedure[None]:
 
 
 def _follow_all_cells(ue: Ue) -> Procedure[None]:
+    """The tick holds a report back until `armed_us`, so waiting to retry costs no event."""
+    ue.signals.armed_us[ue.index] = 0
     while ue.serving != NO_CELL:
         yield ue.waits_for(SCAN_END)
         outcome = yield from procedures.attempt(ue, None)
         if ue.serving != NO_CELL and outcome != events.SUCCESS:
-            yield ue.env.timeout(ue.services.settings.retry_us)
+            ue.signals.armed_us[ue.index] = ue.env.now + ue.services.settings.retry_us
 
 
 def _record_failure(ue: Ue, reconnected_cell: int | None) -> None:
@@ -80,5 +82,5 @@ def _record_failure(ue: Ue, reconnected_cell: int | None) -> None:
         ue.services.robustness.after_failure(failure_class, failure.cell, failure.came_from, reconnected_cell)
     time_us, cell, x_m, y_m, cause, sinr_db, _ = failure
     ue.services.log.link_failures.append(
-        (time_us, ue.index, cell, x_m, y_m, cause, sinr_db, failure_class, reconnected_cell, ue.now_us)
+        (time_us, ue.index, cell, x_m, y_m, cause, sinr_db, failure_class, reconnected_cell, ue.env.now)
     )

@@ -10,7 +10,7 @@ from udn_sim.world.world import World
 
 
 def coverage_overlap(propagation: Propagation) -> pd.Series:
-    """By (source, target), symmetric. A place counts 1 for its best and second cell, 1/4 for the third, 1/9 the next."""
+    """By (source, target), symmetric. A place ties its best cell to the next three by 1, 1/4 and 1/9."""
     ranked, _ = propagation.typical_ranking
     best, rivals = np.broadcast_arrays(ranked[:, :1], ranked[:, 1:])
     weights = np.broadcast_to(1 / np.arange(1, ranked.shape[1]) ** 2 / len(ranked), rivals.shape)

@@ -69,7 +69,7 @@ class Network:
         )
 
     def _running_totals(self) -> tuple[int, float, np.ndarray]:
-        ues, now_us = self.receivers.ues, int(self.env.now)
+        ues, now_us = self.receivers.ues, self.env.now
         return int(ues["detections"].sum()), float(ues["gap_us"].sum()), self.cells.places.load_integrals_us(now_us)
 
     def _ticks(self) -> Procedure[None]:
@@ -131,14 +131,14 @@ class Network:
         self._at_warmup = self._running_totals()
 
     def _offer(self, erlang: np.ndarray) -> None:
-        self.cells.places.offer(int(self.env.now), erlang)
+        self.cells.places.offer(self.env.now, erlang)
 
     def _switch(self, off: np.ndarray) -> None:
         self.cells.off = off.tolist()
         self.receivers.switch_off(off)
 
     def _report_loads(self, _: None) -> None:
-        loads = self.cells.report_loads(int(self.env.now))
+        loads = self.cells.report_loads(self.env.now)
         if self.world.scenario.radio.activity == "load":
             self.receivers.set_activity(loads)
 

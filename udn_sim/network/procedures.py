@@ -28,7 +28,7 @@ def _hears_target(ue: Ue) -> bool:
 
 def _random_access_succeeds(ue: Ue) -> bool:
     contention = ue.services.settings.contention
-    collides = contention > 0 and uniform_at(ue.services.contention_keys[ue.index], ue.now_us) < contention
+    collides = contention > 0 and uniform_at(ue.services.contention_keys[ue.index], ue.env.now) < contention
     return _hears_target(ue) and not collides
 
 
@@ -97,7 +97,7 @@ def prepare(ue: Ue, cells: list[int]) -> Procedure[None]:
     if new := [cell for cell in cells if cell not in ue.reserved]:
         yield ue.env.timeout(services.settings.preparation_us)
         admitted = [cell for cell in new if ue.reserve(cell)]
-        if ue.now_us >= services.settings.warmup_us:
+        if ue.env.now >= services.settings.warmup_us:
             services.preparations += len(new)
             services.preparations_rejected += len(new) - len(admitted)
         if not _command_arrives(ue):
@@ -106,12 +106,13 @@ def prepare(ue: Ue, cells: list[int]) -> Procedure[None]:
 
 def attempt(ue: Ue, round_id: int | None) -> Procedure[str]:
     """Try a handover to the cell that the tick has found, and record it whatever becomes of it."""
-    services, signals, index, now_us = ue.services, ue.signals, ue.index, ue.now_us
+    services, signals, index, now_us = ue.services, ue.signals, ue.index, ue.env.now
     source, target, came_from, arrived_us = ue.serving, signals.target[index], ue.previous_cell, ue.handed_over_us
-    at_trigger = (
-        *(round_id, now_us, index, source, target),
-        *ue.position_m(),
-        *(signals.rsrp_dbm[index], signals.target_rsrp_dbm[index], ue.places.load(target, now_us)),
+    x_m, y_m = ue.position_m()
+    source_dbm, target_dbm, load = (
+        signals.rsrp_dbm[index],
+        signals.target_rsrp_dbm[index],
+        ue.places.load(target, now_us),
     )
     try:
         outcome = yield from _PROCEDURES[services.settings.procedure](ue, target)
@@ -119,11 +120,10 @@ def attempt(ue: Ue, round_id: int | None) -> Procedure[str]:
         outcome = events.UNFINISHED if ue.has_left else events.LINK_FAILED
     stay_us, is_short = math.nan, False
     if outcome == events.SUCCESS and arrived_us is not None:
-        stay_us = ue.now_us - arrived_us
+        stay_us = ue.env.now - arrived_us
         is_short = stay_us < services.settings.min_stay_us
         if is_short and target == came_from:
             services.robustness.after_ping_pong(target, source)
-    services.log.handovers.append(
-        (*at_trigger, outcome, ue.now_us, stay_us, is_short, is_short and target == came_from)
-    )
+    trigger = (round_id, now_us, index, source, target, x_m, y_m, source_dbm, target_dbm, load)
+    services.log.handovers.append((*trigger, outcome, ue.env.now, stay_us, is_short, is_short and target == came_from))
     return outcome

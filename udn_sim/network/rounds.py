@@ -22,7 +22,7 @@ def _request(ue: Ue, barred: dict[int, int]) -> Request:
     cells = services.cells
     return Request(
         next(services.round_ids),
-        ue.now_us / 1e6,
+        ue.env.now / 1e6,
         index,
         services.settings.max_length,
         signals.rsrp_dbm[index],
@@ -49,7 +49,7 @@ def _set_list(ue: Ue, arms: list[int]) -> None:
 
 def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
     """Returns how the round ended, and the outcome of its attempt if it had one."""
-    services, signals, index, source, start_us = ue.services, ue.signals, ue.index, ue.serving, ue.now_us
+    services, signals, index, source, start_us = ue.services, ue.signals, ue.index, ue.serving, ue.env.now
     policy, ids, barred = services.cells.policies[source], services.cells.candidate_ids[source], ue.barred_cells()
     request, position_m = _request(ue, barred), ue.position_m()
     round_id, arms, proposed, gamma = request.round_id, [], [], None
@@ -73,7 +73,7 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
     except simpy.Interrupt:
         ended_by = events.UNFINISHED if ue.has_left else events.LINK_FAILURE
 
-    count, measurements, end_us = signals.examined[index], signals.measurements[index], ue.now_us
+    count, measurements, end_us = signals.examined[index], signals.measurements[index], ue.env.now
     examined, costs = arms[:count], signals.costs[index, :count].tolist()
     heard, target, rsrp_dbm, succeeded, outcome = [], None, None, None, None
     if ended_by == events.REPORT:
@@ -81,13 +81,9 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
         target, rsrp_dbm = ids.index(signals.target[index]), signals.target_rsrp_dbm[index]
         outcome = yield from procedures.attempt(ue, round_id)
         succeeded = None if outcome == events.UNFINISHED else outcome == events.SUCCESS
-    services.log.rounds.append(
-        (
-            *(round_id, start_us, index, source, *position_m, tuple(proposed), tuple(examined), tuple(heard)),
-            *(measurements, sum(costs), ended_by, outcome, end_us, signals.gamma[index]),
-        )
-    )
-    if ue.now_us < services.settings.end_us:
+    start = (round_id, start_us, index, source, *position_m, tuple(proposed), tuple(examined), tuple(heard))
+    services.log.rounds.append((*start, measurements, sum(costs), ended_by, outcome, end_us, signals.gamma[index]))
+    if ue.env.now < services.settings.end_us:
         policy.observe(
             Feedback(request, proposed, examined, costs, heard, target, rsrp_dbm, succeeded, outcome, ended_by)
         )

@@ -78,7 +78,7 @@ class Signals:
 class Services:
     def __init__(self, propagation: Propagation, cells: Cells, receivers: Receivers, log: Recorder) -> None:
         scenario = propagation.world.scenario
-        self.env = simpy.Environment()
+        self.env: Any = simpy.Environment()  # Its clock holds whole microseconds, where SimPy's types say float.
         self.settings, self.signals = Settings(propagation), Signals(receivers)
         self.cells, self.receivers, self.log = cells, receivers, log
         self.robustness = Robustness(scenario.robustness, cells.candidates, receivers)

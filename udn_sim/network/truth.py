@@ -10,7 +10,7 @@ def tell_truth(ue: Ue, gamma: float) -> Truth:
     candidates = cells.candidates[ue.serving]
     ue.signals.gamma[ue.index] = gamma
     hits = cells.none_barred.copy()
-    hits_now(receivers.channel, receivers.fleet, ue.index, ue.now_us // receivers.period_us, hits)
+    hits_now(receivers.channel, receivers.fleet, ue.index, ue.env.now // receivers.period_us, hits)
     has_room = cells.none_barred.copy()
-    has_room[:] = [not cells.off[cell] and cells.places.load(cell, ue.now_us) < 1 for cell in candidates.tolist()]
+    has_room[:] = [not cells.off[cell] and cells.places.load(cell, ue.env.now) < 1 for cell in candidates.tolist()]
     return Truth(receivers.latest_db(ue.index, candidates), hits, has_room, *cells.statistics[:, ue.serving])

@@ -41,10 +41,6 @@ class Ue:
         self._outage_from_us: int | None = None
         self._bars = 0
 
-    @property
-    def now_us(self) -> int:
-        return self.env.now  # type: ignore[return-value]
-
     def position_m(self) -> tuple[float, float]:
         """As of the latest tick."""
         services = self.services
@@ -58,16 +54,18 @@ class Ue:
 
     def begin_outage(self) -> None:
         if self._outage_from_us is None:
-            self._outage_from_us = self.now_us
+            self._outage_from_us = self.env.now
 
     def end_outage(self) -> None:
         if self._outage_from_us is not None:
-            self.services.outage_us += max(0, self.now_us - max(self._outage_from_us, self.services.settings.warmup_us))
+            self.services.outage_us += max(
+                0, self.env.now - max(self._outage_from_us, self.services.settings.warmup_us)
+            )
             self._outage_from_us = None
 
     def reserve(self, cell: int) -> bool:
         """Ask for admission. A cell that refuses is barred for a while."""
-        now_us = self.now_us
+        now_us = self.env.now
         if self.services.cells.admit(cell, now_us):
             self.reserved.add(cell)
             return True
@@ -79,25 +77,25 @@ class Ue:
 
     def barred_cells(self) -> dict[int, int]:
         if self.barred_until_us:
-            now_us = self.now_us
+            now_us = self.env.now
             self.barred_until_us = {cell: until for cell, until in self.barred_until_us.items() if until > now_us}
         return self.barred_until_us
 
     def release(self, *cells: int) -> None:
         for cell in cells:
             self.reserved.remove(cell)
-            self.places.release(cell, self.now_us)
+            self.places.release(cell, self.env.now)
 
     def connect(self, cell: int) -> None:
         """First attachment and re-establishment, which no cell refuses."""
-        self.places.hold(cell, self.now_us)
+        self.places.hold(cell, self.env.now)
         self._tune(cell)
 
     def switch_to(self, target: int) -> None:
         """Complete a handover. The place in the source becomes a reserved one, for the procedure to free or keep."""
         self.reserved.remove(target)
         self.reserved.add(self.serving)
-        self.previous_cell, self.handed_over_us = self.serving, self.now_us
+        self.previous_cell, self.handed_over_us = self.serving, self.env.now
         self._tune(target)
 
     def _tune(self, cell: int) -> None:
@@ -121,7 +119,7 @@ class Ue:
 
     def lose_link(self, cause: str, target: int | None = None) -> None:
         """The serving link has failed or, with `target`, the access to that cell."""
-        signals, index, now_us = self.signals, self.index, self.now_us
+        signals, index, now_us = self.signals, self.index, self.env.now
         if target is None:
             is_recent = (
                 self.handed_over_us is not None and now_us - self.handed_over_us < self.services.settings.recent_us

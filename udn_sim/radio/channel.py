@@ -35,14 +35,14 @@ class Propagation:
         records["carrier"] = carrier_of_cell
         self.power_dbm = records["power_dbm"].copy()
         records["profile"], law_records, law_table = laws.tabulate(scenario, cells, kinds)
-        fading = scenario.radio.fading
         channel = Channel(
             settings,
             records,
             law_records,
             law_table,
             tile=fields.with_corners(fields.gaussian_tile(scenario.seed)),
-            fading=fields.fading_trace(scenario.seed, 1 if isinstance(fading, NoFading) else fading.branches),
+            fading=self._fading(),
+            errors_db=fields.measurement_errors_db(scenario.seed, scenario.measurement.error_db),
             shifts_m=world.area.shifts_m.astype(float),
             sight=self._sight(settings[0], records, kinds[:, 0]),
             map_db=self._map_db(settings[0]),
@@ -82,7 +82,6 @@ class Propagation:
         entry["los_steepness"][carriers] = np.sqrt(20 / wavelengths_m) if radio.los == "soft" else _ABRUPT
         entry["shadow_db_per_m"] = _CORNER_DB / (radio.corner_m if radio.los == "soft" else 1)
         entry["noise_mw"][carriers] = subcarriers_hz * 10 ** ((_THERMAL_DBM_HZ + radio.noise_figure_db) / 10)
-        entry["fades"] = not isinstance(radio.fading, NoFading)
         entry["fading_steps_per_m"][carriers] = fields.FADING_STEPS_PER_WAVELENGTH / wavelengths_m
         if isinstance(radio.fading, Rician):
             entry["direct_share"] = 1 / (1 + 10 ** (-radio.fading.k_db / 10))
@@ -104,6 +103,12 @@ class Propagation:
         records["offset_db"], records["cost"] = cells.offset_db, cells.cost
         records["cost_spread"] = np.minimum(scenario.ncl.cost_spread, np.minimum(cells.cost, 1 - cells.cost))
         return records
+
+    def _fading(self) -> np.ndarray:
+        scenario = self.world.scenario
+        if isinstance(scenario.radio.fading, NoFading):
+            return fields.by_lane(np.ones((2, fields.FADING_LENGTH), np.float32))
+        return fields.by_lane(fields.fading_trace(scenario.seed, scenario.radio.fading.branches))
 
     def _sight(self, settings: np.void, records: np.ndarray, ue_heights_m: np.ndarray) -> np.ndarray:
         world, radio = self.world, self.world.scenario.radio

@@ -1,14 +1,20 @@
 """The random tables from which every link reads its shadowing, LOS state and fading, each at its own offset."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from udn_sim.draws import generator
+from udn_sim.radio.records import LANES
 
 TILE_SIDE = 512
 TEXELS_PER_DECORRELATION = 10
 TILE_STEPS_PER_SIGMA = 32
+ERROR_COUNT = 2**12
 FADING_LENGTH = 2**17
 FADING_STEPS_PER_WAVELENGTH = 32
+# Neighbouring lanes of a bank read the trace this far apart. The golden section keeps all 64 well away from each other.
+LANE_STRIDE = 81_007
+STEP_STRIDE = pow(LANE_STRIDE, -1, FADING_LENGTH)
 
 _NEXT_TEXEL = np.exp(-1 / TEXELS_PER_DECORRELATION)
 # The mean variance of a bilinear blend of four unit texels.
@@ -54,3 +60,14 @@ def fading_trace(seed: int, branches: int) -> np.ndarray:
         trace[0] += gain.real**2 + gain.imag**2
         trace[1] += gain.real
     return trace / np.float32(branches)
+
+
+def by_lane(trace: np.ndarray) -> np.ndarray:
+    """The trace reordered so that a bank's lanes lie side by side, from entry step x STEP_STRIDE on: no gathering."""
+    return np.ascontiguousarray(trace[:, np.arange(FADING_LENGTH + LANES) * LANE_STRIDE % FADING_LENGTH])
+
+
+def measurement_errors_db(seed: int, sigma_db: float) -> np.ndarray:
+    """A Gaussian's quantiles in random order, and the first few again. A bank reads `LANES` from a random start."""
+    errors_db = generator(seed, "errors").permutation(sigma_db * ndtri((np.arange(ERROR_COUNT) + 0.5) / ERROR_COUNT))
+    return np.append(errors_db, errors_db[:LANES]).astype(np.float32)

@@ -4,10 +4,9 @@ Table reads have loops of their own, since they would stop the arithmetic around
 """
 
 import numpy as np
-from numpy import float32, int32, uint32
+from numpy import float32, int32, uint32, uint64
 
 from udn_sim.compiled import inlined
-from udn_sim.draws import scramble32
 from udn_sim.radio import laws, sight
 from udn_sim.radio.fast_math import HALF, ONE, PI, ZERO, angle, blend, from_db, greater, lesser
 from udn_sim.radio.fields import SIGMAS_PER_TILE_STEP, TILE_SIDE
@@ -19,14 +18,13 @@ _NO_LOS_LAW_DB = float32(-5000)
 
 
 @inlined
-def load_link(channel: Channel, bank: Record, lane: int, index: int, ue_kind: int, ue_key: uint32) -> None:
+def load_link(channel: Channel, bank: Record, lane: int, index: int, ue_kind: int) -> None:
     """Give a lane the constants of one cell's link. An empty lane is a silent copy of cell 0."""
     cell = channel.cells[max(index, 0)]
     ue_kinds = channel.settings[0].ue_kinds
     law_index = cell.profile * ue_kinds + ue_kind
     law = channel.laws[law_index]
     bank.cell[lane] = index
-    bank.link_key[lane] = scramble32(ue_key + scramble32(index))
     bank.site_key[lane] = cell.site_key
     bank.law_row[lane] = law_index * laws.ROWS
     bank.sight_row[lane] = cell.mast * ue_kinds + ue_kind
@@ -90,8 +88,9 @@ def _law_place(first_row: uint32, square_m2: float32) -> tuple[uint32, float32]:
 
 
 @inlined
-def _law_value(channel: Channel, row: uint32, column: int, along: float32) -> float32:
-    return blend(channel.law_table[row, column], channel.law_table[row + uint32(1), column], along)
+def _between(pair: uint64, along: float32) -> float32:
+    """Interpolate in an entry of the law table, which holds a value and the next row's."""
+    return blend(uint32(pair).view(float32), uint32(pair >> uint64(32)).view(float32), along)
 
 
 @inlined
@@ -99,23 +98,26 @@ def _read_laws(channel: Channel, bank: Record, work: Record, depth_m: float32) -
     for lane in range(LANES):
         work.row[lane], work.along[lane] = _law_place(bank.law_row[lane], work.square_m2[lane])
     for lane in range(LANES):
-        row, along = work.row[lane], work.along[lane]
-        work.los_db[lane] = _law_value(channel, row, laws.LOS_DB, along)
-        work.nlos_db[lane] = _law_value(channel, row, laws.NLOS_DB, along)
-        work.threshold[lane] = _law_value(channel, row, laws.LOS_THRESHOLD, along)
-        work.los_shadowing_db[lane] = channel.law_table[row, laws.LOS_SHADOWING_DB]
+        entries = channel.law_table[work.row[lane]]
+        work.los_pair[lane], work.nlos_pair[lane] = entries[laws.LOS_DB], entries[laws.NLOS_DB]
+        work.threshold_pair[lane] = entries[laws.LOS_THRESHOLD]
+        work.los_shadowing_db[lane] = uint32(entries[laws.LOS_SHADOWING_DB]).view(float32)
+    for lane in range(LANES):
+        work.los_db[lane] = _between(work.los_pair[lane], work.along[lane])
+        work.nlos_db[lane] = _between(work.nlos_pair[lane], work.along[lane])
+        work.threshold[lane] = _between(work.threshold_pair[lane], work.along[lane])
     if depth_m > 0:  # Only the outdoor part of the way counts towards the LOS probability.
         for lane in range(LANES):
             outdoors_m = greater(np.sqrt(work.square_m2[lane]) - depth_m, ZERO)
             row, along = _law_place(bank.law_row[lane], outdoors_m * outdoors_m)
-            work.threshold[lane] = _law_value(channel, row, laws.LOS_THRESHOLD, along)
+            work.threshold[lane] = _between(channel.law_table[row, laws.LOS_THRESHOLD], along)
 
 
 @inlined
 def _apply_sectors(channel: Channel, bank: Record, work: Record) -> None:
     """TR 38.901 Table 7.3-1: the horizontal and vertical attenuation together stop at the front-to-back ratio."""
     for lane in range(LANES):
-        work.vertical_db[lane] = _law_value(channel, work.row[lane], laws.VERTICAL_DB, work.along[lane])
+        work.vertical_db[lane] = _between(channel.law_table[work.row[lane], laws.VERTICAL_DB], work.along[lane])
     for lane in range(LANES):
         turn = abs(work.bearing[lane] - bank.azimuth[lane])
         turn = lesser(turn, PI + PI - turn)

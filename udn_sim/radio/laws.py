@@ -45,7 +45,7 @@ def tabulate(scenario: Scenario, cells: pd.DataFrame, ue_kinds: np.ndarray) -> t
     traits = [cells.group, cells.carrier_ghz, cells.height_m.round(2), sectored, cells.tilt_deg * sectored]
     profiles, profile_of_cell = np.unique(np.column_stack(traits).astype(float), axis=0, return_inverse=True)
     count = len(profiles) * len(ue_kinds)
-    if count * ROWS * COLUMNS * 4 > MAX_MEMORY_BYTES / 4:
+    if count * ROWS * COLUMNS * 16 > MAX_MEMORY_BYTES / 4:
         raise InputError(f"{count:,} combinations of cell height, tilt and UE height are too many; round them")
     laws, table = allocate(count, LAW), np.zeros((count, ROWS, COLUMNS), np.float32)
     functions = [_law_function(group.path_loss) for group in scenario.cells]
@@ -62,7 +62,8 @@ def tabulate(scenario: Scenario, cells: pd.DataFrame, ue_kinds: np.ndarray) -> t
                 gain_db = sector.gain_db + array_gain_db(below_horizon_deg, sector.elements, tilt_deg)
                 table[index, :, VERTICAL_DB] = vertical_attenuation_db(below_horizon_deg, sector, tilt_deg)
             table[index, :, [LOS_DB, NLOS_DB]] += gain_db
-    return profile_of_cell.ravel(), laws, table.reshape(-1, COLUMNS)
+    with_next_row = np.stack([table, np.roll(table, -1, axis=1)], axis=-1).view(np.uint64)
+    return profile_of_cell.ravel(), laws, with_next_row.reshape(-1, COLUMNS)
 
 
 def _adapted(law: LargeScale, scenario: Scenario, indoors: bool) -> LargeScale:

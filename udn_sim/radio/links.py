@@ -3,21 +3,21 @@
 import math
 
 import numpy as np
-from numpy import float32, int32, uint32
+from numpy import float32, int32, uint32, uint64
 
-from udn_sim.compiled import inlined
-from udn_sim.draws import scramble32
+from udn_sim.compiled import inlined, prefetch
+from udn_sim.draws import scramble64
 from udn_sim.radio.fast_math import ONE, ZERO, greater, to_db
-from udn_sim.radio.fields import FADING_LENGTH
+from udn_sim.radio.fields import ERROR_COUNT, FADING_LENGTH, STEP_STRIDE
 from udn_sim.radio.large_scale import Record, evaluate
-from udn_sim.radio.records import LANES, NO_CELL, Channel
+from udn_sim.radio.records import KNOT_BYTES, LANES, NO_CELL, SAMPLE_BYTES, TICK_BYTES, Channel
 from udn_sim.radio.tracking import enter_tile, tile_at
-from udn_sim.radio.ue_records import RSRP, SINR, UNSET
+from udn_sim.radio.ue_records import RSRP, SINR, UE, UNSET, Fleet
 
 NO_SLOT = -1
 NO_SIGNAL_MW = float32(1e-25)
 _LONGEST_KNOT_TICKS = 1e6
-_BYTE_SUM_SIGMA = math.sqrt(4 * (256**2 - 1) / 12)
+_UE_BYTES = UE.itemsize
 _REFERENCE_SIGNAL_SHARE = float32(1 / 6)
 
 
@@ -66,7 +66,7 @@ def set_knot(
     """Aim each link's mean power at its value `update_m` further along the present leg."""
     tile = tile_at(channel, ue.x_m, ue.y_m)
     if tile != ue.tile:
-        enter_tile(channel, banks, marks, tile, ue.kind, uint32(ue.key))
+        enter_tile(channel, banks, marks, tile, ue.kind)
         ue.tile, ue.ahead_is_known, ue.stale, ue.activity_epoch = tile, False, True, -1
     if ue.power_epoch != rules.power_epoch:
         ue.power_epoch, ue.ahead_is_known = rules.power_epoch, False
@@ -80,7 +80,7 @@ def set_knot(
     step_m = math.sqrt(east_m * east_m + north_m * north_m)
     ue.speed_m_s = step_m * 1e6 / rules.period_us
     ticks_left = min(path[leg + 1, 0] / rules.period_us - tick, _LONGEST_KNOT_TICKS)
-    ticks = int(min(ticks_left, rules.update_m / step_m if step_m > 0 else ticks_left))
+    ticks = int(min(ticks_left, rules.update_m / step_m + 0.5 if step_m > 0 else ticks_left))
     for index in range(len(banks)):
         bank = banks[index]
         # First here, unless the last knot aimed here; then ahead, unless the very next tick is a knot anyway.
@@ -114,46 +114,53 @@ def mean_mw(ue: Record, bank: Record, lane: int, tick: int) -> float32:
 
 
 @inlined
-def sample(channel: Channel, ue: Record, banks: np.ndarray, work: Record, tick: int) -> None:
+def _first_fade(channel: Channel, bank: Record, travelled_m: float) -> uint64:
+    step = bank.key + uint64(np.int64(travelled_m * channel.settings[0].fading_steps_per_m[bank.carrier]))
+    return step * uint64(STEP_STRIDE) & uint64(FADING_LENGTH - 1)
+
+
+@inlined
+def fetch_ahead(channel: Channel, fleet: Fleet, index: int, tick: int) -> None:
+    """Start loading what the next UEs' ticks will read: waiting for memory would otherwise take a third of the time."""
+    prefetch(fleet.ues, index + 1, 0, _UE_BYTES)
+    ue = fleet.ues[index]
+    prefetch(fleet.banks, index, 0, SAMPLE_BYTES)
+    if ue.watching:
+        prefetch(fleet.banks, index, SAMPLE_BYTES, TICK_BYTES)
+    if tick >= ue.next_knot_tick:
+        prefetch(fleet.banks, index, TICK_BYTES, KNOT_BYTES)
+    prefetch(fleet.paths[index], ue.leg, 0, 1)
+    prefetch(fleet.sinr_windows, index, 0, 1)
+    travelled_m = ue.travelled_m + ue.speed_m_s * fleet.rules[0].period_us * 1e-6
+    prefetch(channel.fading[0], _first_fade(channel, fleet.banks[index, 0], travelled_m), 0, 4 * LANES + 1)
+
+
+@inlined
+def sample(channel: Channel, ue: Record, banks: np.ndarray, tick: int) -> None:
     """Fade every link, and sum each carrier's interference and noise."""
     settings = channel.settings[0]
-    since_knot = float32(tick - ue.knot_tick)
+    since_knot, is_rician = float32(tick - ue.knot_tick), settings.direct_share > 0
     carrier = -1
     for index in range(len(banks)):
         bank = banks[index]
         if bank.carrier != carrier:
             carrier = bank.carrier
             ue.total_mw[carrier] = ue.mean_total_mw[carrier] = ue.floor_mw[carrier]
-        if settings.fades:
-            _fade(channel, bank, work, uint32(np.int64(ue.travelled_m * settings.fading_steps_per_m[carrier])))
-        else:
-            for lane in range(LANES):
-                bank.sample_mw[lane] = ONE
+        first = _first_fade(channel, bank, ue.travelled_m)
         total_mw = mean_total_mw = ZERO
         for lane in range(LANES):
+            gain = channel.fading[0, first + uint64(lane)]
+            if is_rician:  # With a steady share s of the power, the gain is |sqrt(s) + sqrt(1 - s) g|².
+                steady = bank.direct_share[lane]
+                beat = np.sqrt(steady * (ONE - steady)) * channel.fading[1, first + uint64(lane)]
+                gain = steady + (ONE - steady) * gain + beat + beat
             link_mw = bank.mean_mw[lane] + bank.slope_mw[lane] * since_knot
-            faded_mw = greater(link_mw * bank.sample_mw[lane], NO_SIGNAL_MW)
+            faded_mw = greater(link_mw * gain, NO_SIGNAL_MW)
             bank.sample_mw[lane] = faded_mw
             total_mw += bank.activity[lane] * faded_mw
             mean_total_mw += bank.activity[lane] * link_mw
         ue.total_mw[carrier] += total_mw
         ue.mean_total_mw[carrier] += mean_total_mw
-
-
-@inlined
-def _fade(channel: Channel, bank: Record, work: Record, step: uint32) -> None:
-    """Leave each link's power gain in `sample_mw`. With a steady share s it is |sqrt(s) + sqrt(1 - s) g|²."""
-    for lane in range(LANES):
-        work.row[lane] = uint32(bank.link_key[lane] + step) & uint32(FADING_LENGTH - 1)
-    for lane in range(LANES):
-        bank.sample_mw[lane] = channel.fading[0, work.row[lane]]
-    if channel.settings[0].direct_share > 0:
-        for lane in range(LANES):
-            work.along[lane] = channel.fading[1, work.row[lane]]
-        for lane in range(LANES):
-            steady = bank.direct_share[lane]
-            beat = np.sqrt(steady * (ONE - steady)) * work.along[lane]
-            bank.sample_mw[lane] = steady + (ONE - steady) * bank.sample_mw[lane] + beat + beat
 
 
 @inlined
@@ -178,12 +185,9 @@ def level(quantity: int, signal_mw: float32, activity: float32, total_mw: float3
 
 
 @inlined
-def error_db(link_key: uint32, tick: int, sigma_db: float32) -> float32:
-    """Close to Gaussian: the sum of the four bytes of a hash."""
-    word = scramble32(link_key + uint32(uint32(tick) * uint32(0x9E3779B9)))
-    pairs = uint32(uint32(word & uint32(0x00FF00FF)) + uint32((word >> uint32(8)) & uint32(0x00FF00FF)))
-    total = int32(uint32(pairs & uint32(0xFFFF)) + uint32(pairs >> uint32(16)))
-    return (float32(total) - float32(510)) * sigma_db * float32(1 / _BYTE_SUM_SIGMA)
+def first_error(bank: Record, tick: int) -> uint64:
+    """Where this tick's measurement errors for the bank's lanes begin in `channel.errors_db`."""
+    return scramble64(bank.key, tick) & uint64(ERROR_COUNT - 1)
 
 
 @inlined
@@ -197,9 +201,9 @@ def true_level(ue: Record, banks: np.ndarray, slot: int, quantity: int) -> float
 
 
 @inlined
-def measured_db(rules: Record, ue: Record, banks: np.ndarray, slot: int, quantity: int, tick: int) -> float32:
-    link_key = banks[max(slot, 0) // LANES].link_key[slot % LANES]
-    return to_db(true_level(ue, banks, slot, quantity)) + error_db(link_key, tick, rules.error_db)
+def measured_db(channel: Channel, ue: Record, banks: np.ndarray, slot: int, quantity: int, tick: int) -> float32:
+    error_db = channel.errors_db[first_error(banks[max(slot, 0) // LANES], tick) + uint64(slot % LANES)]
+    return to_db(true_level(ue, banks, slot, quantity)) + error_db
 
 
 @inlined

@@ -31,6 +31,7 @@ class Receivers:
         carriers = bank_carriers(self.channel, scenario.radio.tracked_cells)
         banks = allocate((count, len(carriers)), BANK)
         banks["carrier"], banks["cell"] = carriers, NO_CELL
+        banks["key"] = keys(scenario.seed, "banks", banks.size).reshape(banks.shape)
         candidates = np.zeros((len(world.cells), 0), np.int64) if candidates is None else candidates
         window = 1 << int(max(self.rules["qout_samples"], self.rules["qin_samples"]) - 1).bit_length()
         self.ues, self.scans = _ue_records(propagation), allocate(count, SCAN)

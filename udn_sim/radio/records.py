@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from udn_sim.compiled import CACHE_LINE
 from udn_sim.schema.limits import MAX_CARRIERS
 
 LANES = 64
 NO_CELL = -1
-_CACHE_LINE = 64
 
 
 def record(*groups: str) -> np.dtype:
@@ -22,27 +22,33 @@ def record(*groups: str) -> np.dtype:
         kind, names = group.split(":")
         scalar, _, length = kind.rstrip("]").partition("[")
         fields += [(name, scalar, (int(length),) if length else ()) for name in names.split()]
-    spare = -np.dtype(fields, align=True).itemsize % _CACHE_LINE
-    return np.dtype([*fields, ("padding", "u1", (spare or _CACHE_LINE,))], align=True)
+    spare = -np.dtype(fields, align=True).itemsize % CACHE_LINE
+    return np.dtype([*fields, ("padding", "u1", (spare or CACHE_LINE,))], align=True)
 
 
 def allocate(shape: int | tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """Zeros that start on a cache line."""
     size = int(np.prod(shape)) * dtype.itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-# Powers are those of one resource element, in mW. What each tick reads comes first.
+# Powers are those of one resource element, in mW. What each tick reads comes first, then what each knot reads.
 BANK = record(
-    f"f4[{LANES}]: mean_mw slope_mw sample_mw activity filtered bias_db",
-    f"i4[{LANES}]: held cell",
-    f"u4[{LANES}]: link_key site_key law_row sight_row",
-    f"f4[{LANES}]: ahead_mw direct_share x_m y_m power_dbm azimuth narrowness front_to_back_db "
-    "nlos_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m",
     "i8: carrier",
+    "u8: key",
+    "u1[48]: rest_of_line",
+    f"f4[{LANES}]: mean_mw slope_mw sample_mw activity filtered bias_db",
+    f"i4[{LANES}]: held",
+    f"f4[{LANES}]: ahead_mw direct_share x_m y_m power_dbm",
+    f"f4[{LANES}]: nlos_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m",
+    f"u4[{LANES}]: site_key law_row",
+    f"i4[{LANES}]: cell",
+    f"u4[{LANES}]: sight_row",
+    f"f4[{LANES}]: azimuth narrowness front_to_back_db",
 )
+SAMPLE_BYTES, TICK_BYTES, KNOT_BYTES = (BANK.fields[name][1] for name in ("filtered", "ahead_mw", "cell"))  # type: ignore[index]
 
 CELL = record(
     "f8: cost cost_spread",
@@ -56,7 +62,7 @@ LAW = record("f4: nlos_shadowing_db los_texels_per_m nlos_texels_per_m state_tex
 
 CHANNEL_SETTINGS = record(
     "i8: ue_kinds",
-    "b1: has_sectors has_buildings has_map fades",
+    "b1: has_sectors has_buildings has_map",
     f"f4[{MAX_CARRIERS}]: los_steepness noise_mw",
     f"f8[{MAX_CARRIERS}]: fading_steps_per_m",
     "f4: direct_share shadow_db_per_m sight_reach_m map_step_m",
@@ -71,6 +77,7 @@ SCRATCH = record(
     f"f4[{LANES}]: east_m north_m square_m2 bearing along los_db nlos_db threshold los_shadowing_db vertical_db "
     "los_right los_down nlos_right nlos_down state_right state_down los_weight",
     f"u4[{LANES}]: row los_texel nlos_texel state_texel",
+    f"u8[{LANES}]: los_pair nlos_pair threshold_pair",
 )
 
 
@@ -80,9 +87,10 @@ class Channel(NamedTuple):
     settings: np.ndarray
     cells: np.ndarray
     laws: np.ndarray
-    law_table: np.ndarray  # [law and distance, column]
+    law_table: np.ndarray  # [law and distance, column]: two float32 in a word
     tile: np.ndarray
-    fading: np.ndarray  # [power or in-phase part, step]
+    fading: np.ndarray  # [power or in-phase part, step and lane]
+    errors_db: np.ndarray
     shifts_m: np.ndarray  # [copy, xy]
     sight: np.ndarray  # flat [mast and UE kind, ring, ray]
     map_db: np.ndarray  # [cell, y, x]

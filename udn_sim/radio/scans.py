@@ -121,7 +121,7 @@ def scan_serially(
             return GOES_ON
         cell = listed_cell(fleet, ue, scan, position)
         slot = links.slot_of(banks, cell)
-        sample_db = links.measured_db(rules, ue, banks, slot, rules.quantity, tick)
+        sample_db = links.measured_db(channel, ue, banks, slot, rules.quantity, tick)
         scan.level = links.filtered(scan.level if is_held else UNSET, sample_db, rules.event_weight)
         if not is_held:
             _charge(channel, rules, ue, scan, position, cell, at_us)
@@ -133,7 +133,7 @@ def scan_serially(
             if scan.hold_until_us >= horizon_us:
                 return GOES_ON
             scan.heard[position] = True
-            _set_target(rules, ue, banks, slot, scan.level, tick)
+            _set_target(channel, rules, ue, banks, slot, scan.level, tick)
             return HIT, scan.hold_until_us
         scan.position, scan.hold_until_us = (position + 1) % ue.length, -1
         if scan.position == 0 and at_us >= scan.closes_us:
@@ -142,9 +142,11 @@ def scan_serially(
 
 
 @inlined
-def _set_target(rules: Record, ue: Record, banks: np.ndarray, slot: int, level: float32, tick: int) -> None:
+def _set_target(
+    channel: Channel, rules: Record, ue: Record, banks: np.ndarray, slot: int, level: float32, tick: int
+) -> None:
     ue.target = banks[slot // LANES].cell[slot % LANES]
-    ue.target_rsrp_dbm = level if rules.quantity == RSRP else links.measured_db(rules, ue, banks, slot, RSRP, tick)
+    ue.target_rsrp_dbm = level if rules.quantity == RSRP else links.measured_db(channel, ue, banks, slot, RSRP, tick)
 
 
 @inlined
@@ -186,7 +188,7 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
     threshold = _threshold(channel, rules, ue)
     # A list that is measured once lets cells begin their time-to-trigger at the end of that measurement only.
     is_open = not rules.uses_lists or rules.prepares or (_is_due(rules, scan, now_us) and scan.examined == 0)
-    own_carrier, quantity, sigma_db = channel.cells[ue.serving].carrier, rules.quantity, rules.error_db
+    own_carrier, quantity = channel.cells[ue.serving].carrier, rules.quantity
     detect_ratio, since_knot, is_fresh = rules.detect_ratio, float32(tick - ue.knot_tick), not ue.watching
     for index in range(len(banks)):
         bank, carrier = banks[index], banks[index].carrier
@@ -196,7 +198,7 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
             weight = rules.gap_weight
             is_sampled = tick % (rules.gap_ticks * (rules.carriers - 1)) == turn * rules.gap_ticks
         total_mw, mean_total_mw, floor_mw = ue.total_mw[carrier], ue.mean_total_mw[carrier], ue.floor_mw[carrier]
-        detected = eligible = int32(0)
+        detected, eligible, first_error = int32(0), int32(0), links.first_error(bank, tick)
         if is_fresh:
             for lane in range(LANES):
                 bank.filtered[lane], bank.held[lane] = UNSET, 0
@@ -208,7 +210,7 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
                 bank.held[lane],
             )
             sample_db = to_db(links.level(quantity, bank.sample_mw[lane], activity, total_mw, floor_mw))
-            sample_db += links.error_db(bank.link_key[lane], tick, sigma_db)
+            sample_db += channel.errors_db[first_error + np.uint64(lane)]
             level_db = links.filtered(before_db, sample_db, weight)
             level_db = level_db if is_sampled else before_db
             bank.filtered[lane] = level_db if bias_db > _UNMEASURED_DB else UNSET
@@ -218,7 +220,7 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
             )
             held = int32(held + 1) if is_heard & (level_db + bias_db > threshold) & (is_open | (held > 0)) else int32(0)
             bank.held[lane] = held
-            longest = held if held > longest else longest
+            longest = max(longest, int32(held))
             detected = int32(detected + is_heard)
             eligible = int32(eligible + (bias_db > _EXCLUDED_DB))
         ue.detections += detected * is_sampled
@@ -247,9 +249,9 @@ def judge_watch(
         if scan.due_us >= horizon_us:
             return GOES_ON
         phase_us = 0 if rules.prepares else scan.due_us % rules.period_us
-    elif longest == 0:
+    elif longest == 0 or ue.armed_us >= horizon_us:
         return GOES_ON
-    earliest_us = max(now_us, scan.due_us) if rules.uses_lists else now_us
+    earliest_us = max(now_us, scan.due_us if rules.uses_lists else ue.armed_us)
     needed = (phase_us + rules.time_to_trigger_us) // rules.period_us + 1
     if longest >= needed:
         trigger_us = now_us - (longest - 1) * rules.period_us + phase_us + rules.time_to_trigger_us
@@ -265,7 +267,7 @@ def judge_watch(
             _charge(channel, rules, ue, scan, position, listed_cell(fleet, ue, scan, position), scan.charge_us)
     if why == HIT:
         slot = _choose(fleet, rules, ue, banks, scan, longest if at_us > earliest_us else needed)
-        _set_target(rules, ue, banks, slot, banks[slot // LANES].filtered[slot % LANES], tick)
+        _set_target(channel, rules, ue, banks, slot, banks[slot // LANES].filtered[slot % LANES], tick)
     return why, at_us
 
 

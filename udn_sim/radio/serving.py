@@ -9,7 +9,7 @@ from udn_sim.radio import links
 from udn_sim.radio.fast_math import ZERO
 from udn_sim.radio.large_scale import Record
 from udn_sim.radio.links import NO_SLOT, filtered
-from udn_sim.radio.records import LANES, NO_CELL
+from udn_sim.radio.records import LANES, NO_CELL, Channel
 from udn_sim.radio.ue_records import RSRP, RSRQ, SINR, UNSET
 
 
@@ -30,12 +30,12 @@ def retune(rules: Record, ue: Record, banks: np.ndarray) -> None:
 
 
 @inlined
-def measure(rules: Record, ue: Record, banks: np.ndarray, tick: int) -> None:
+def measure(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, tick: int) -> None:
     slot = ue.serving_slot
-    rsrp_dbm = links.measured_db(rules, ue, banks, slot, RSRP, tick)
-    sinr_db = links.measured_db(rules, ue, banks, slot, SINR, tick)
+    rsrp_dbm = links.measured_db(channel, ue, banks, slot, RSRP, tick)
+    sinr_db = links.measured_db(channel, ue, banks, slot, SINR, tick)
     needs_rsrq = rules.quantity == RSRQ or rules.start_quantity == RSRQ
-    levels = (rsrp_dbm, sinr_db, links.measured_db(rules, ue, banks, slot, RSRQ, tick) if needs_rsrq else ZERO)
+    levels = (rsrp_dbm, sinr_db, links.measured_db(channel, ue, banks, slot, RSRQ, tick) if needs_rsrq else ZERO)
     ue.sample_sinr = links.true_level(ue, banks, slot, SINR)
     ue.rsrp_dbm = filtered(ue.rsrp_dbm, rsrp_dbm, rules.filter_weight)
     ue.sinr_db = filtered(ue.sinr_db, sinr_db, rules.filter_weight)

@@ -61,7 +61,7 @@ def _cast_shadows(
         roof_m = walls_m[wall, 4]
         if roof_m <= min(mast_m, ue_m):
             continue
-        # The line from mast to UE is under the roof at the wall while (UE's distance / wall's distance) is in this span.
+        # The wall hides UEs that are between so many times as far away as it is.
         nearest = (ue_m - mast_m) / (roof_m - mast_m) if roof_m < ue_m else 1.0
         farthest = (mast_m - ue_m) / (mast_m - roof_m) if roof_m < mast_m else 1e9
         cross_m2 = x0_m * y1_m - y0_m * x1_m

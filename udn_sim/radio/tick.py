@@ -34,6 +34,8 @@ def run_ticks(
     while True:
         count = 0
         for index in range(first_ue, end_ue):
+            if index + 1 < end_ue:
+                links.fetch_ahead(channel, fleet, index + 1, tick)
             if fleet.ues[index].present:
                 count = _advance(channel, fleet, scratch[0], marks, index, tick, wakes, count)
         if count or tick >= last_tick:
@@ -68,7 +70,7 @@ def _advance(
         links.set_knot(channel, rules, ue, banks, path, work, marks, tick)
     if ue.activity_epoch != rules.activity_epoch:
         links.update_activity(channel, rules, ue, banks)
-    links.sample(channel, ue, banks, work, tick)
+    links.sample(channel, ue, banks, tick)
     if ue.serving != ue.tuned_to:
         serving.retune(rules, ue, banks)
     if ue.serving == NO_CELL:
@@ -82,7 +84,7 @@ def _advance(
 
     if ue.stale:
         ue.serving_slot = links.slot_of(banks, ue.serving)
-    serving.measure(rules, ue, banks, tick)
+    serving.measure(channel, rules, ue, banks, tick)
     serving.follow_start(rules, ue)
     horizon_us = min(now_us + rules.period_us, ue.leave_us)
     if ue.monitored:

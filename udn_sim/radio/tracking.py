@@ -39,7 +39,7 @@ def _survey(
         for lane in range(LANES):
             fits = count == lane and first + lane < len(cells)
             fits = fits and channel.cells[cells[first + lane]].carrier == bank.carrier
-            load_link(channel, bank, lane, cells[first + lane] if fits else NO_CELL, ue_kind, uint32(0))
+            load_link(channel, bank, lane, cells[first + lane] if fits else NO_CELL, ue_kind)
             count += fits
         for place in range(len(xy_m)):
             evaluate(channel, bank, scratch[0], xy_m[place, 0], xy_m[place, 1], float32(0), float32(0))
@@ -118,7 +118,7 @@ def tile_at(channel: Channel, x_m: float, y_m: float) -> int:
 
 
 @inlined
-def enter_tile(channel: Channel, banks: Record, marks: np.ndarray, tile: int, ue_kind: int, ue_key: uint32) -> None:
+def enter_tile(channel: Channel, banks: Record, marks: np.ndarray, tile: int, ue_kind: int) -> None:
     """Swap the links that the tile does not track for those that it does. Links that stay keep their lane and state.
 
     `marks` has a zero for each cell, before and after.
@@ -145,7 +145,7 @@ def enter_tile(channel: Channel, banks: Record, marks: np.ndarray, tile: int, ue
             cell = wanted[newcomer // LANES, newcomer % LANES] if newcomer < wanted.size else NO_CELL
             cell = cell if cell != NO_CELL and channel.cells[cell].carrier == banks[bank].carrier else NO_CELL
             marks[cell] = 0
-            load_link(channel, banks[bank], lane, cell, ue_kind, ue_key)
+            load_link(channel, banks[bank], lane, cell, ue_kind)
             banks[bank].filtered[lane], banks[bank].held[lane] = -np.inf, 0
 
 
@@ -176,7 +176,7 @@ def _strongest(
     for place in order:
         tile = tile_at(channel, xy_m[place, 0], xy_m[place, 1])
         if tile != last_tile:
-            enter_tile(channel, banks, marks, tile, 0, uint32(0))
+            enter_tile(channel, banks, marks, tile, 0)
             last_tile = tile
         for index in range(len(banks)):
             bank = banks[index]

@@ -1,4 +1,4 @@
-"""The memory that the network's processes share with the measurement tick: what each UE has armed, and what it found."""
+"""The memory that the UEs' processes share with the measurement tick: what each has armed, and what was found."""
 
 from typing import NamedTuple
 
@@ -51,7 +51,7 @@ RULES = record(
     "quantity start_quantity start_ticks qout_samples qin_samples n310 n311 "
     "carriers power_epoch activity_epoch offset_epoch",
     "f8: update_m gap_share",
-    "f4: filter_weight event_weight gap_weight error_db detect_ratio qout qin mean_activity start_below stop_above "
+    "f4: filter_weight event_weight gap_weight detect_ratio qout qin mean_activity start_below stop_above "
     "hysteresis_db offset_db live_guard_db serving_below",
     "b1: uses_lists serial prepares is_a3 has_pair_offsets",
 )
