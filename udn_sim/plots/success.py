@@ -1,0 +1,154 @@
+"""The success map."""
+
+import math
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from udn_sim.errors import InputError
+from udn_sim.plots import basemap
+from udn_sim.plots.basemap import Frame, Key
+from udn_sim.plots.binning import SuccessCounts, count_successes, link_failure_places, places_of, tries
+from udn_sim.results.run import Run
+from udn_sim.results.wording import headline
+
+MIN_ATTEMPTS = 5
+_UNTRIED, _THIN, _FAILURE = "#e3e3e3", "#bdbdbd", "#e8391d"
+_MOST_SINGLE_MARKS = 150
+_LEAST_DISC_SPACING_PT = 11
+_WIDEST_DISC = 0.5  # As a share of the discs' spacing, so that the colours under them still show.
+_SAMPLED_PLACES, _LEAST_SHARE_ON_STREETS = 500, 0.98
+
+
+def success_map(
+    run: Run,
+    ax: Axes | None = None,
+    per: str = "attempt",
+    bin_m: float | None = None,
+    min_attempts: int = MIN_ATTEMPTS,
+    *,
+    legend: bool = True,
+    title: bool = True,
+) -> Figure:
+    """Where handovers succeed, with sites, streets and link failures.
+
+    `per` is "attempt" or "round". Bins with fewer than `min_attempts` of them are grey. The colours always span 0 to
+    100 %, so maps side by side need only one `legend`, which includes the colour bar.
+    """
+    if not min_attempts >= 1:
+        raise InputError(f"min_attempts must be at least 1, not {min_attempts}")
+    counts, scenery = count_successes(run, per, bin_m), run.scenery
+    frame, has_own_figure = Frame.around(scenery.area, run.cells), ax is None
+    ax = ax or frame.new_axes()
+    pt_per_m = frame.apply(ax)
+    outline = basemap.draw_area(ax, scenery.area)
+    scale, on_streets = ScalarMappable(Normalize(0, 1), "viridis"), _keeps_to_streets(run)
+    colours, greys = _bin_colours(counts, min_attempts, scale)
+    if on_streets:
+        basemap.paint_streets(ax, counts.grid, colours, outline, scenery)
+    else:
+        basemap.paint_bins(ax, counts.grid, colours, outline)
+    city = basemap.draw_city(ax, scenery, outline, solid_buildings=on_streets)
+    sites = basemap.draw_sites(ax, run.cells, scenery.area, pt_per_m)
+    if 0 < counts.tried.sum() <= _MOST_SINGLE_MARKS:
+        greys += _draw_single_tries(ax, run, per, scale)
+    if counts.link_failures.sum() > _MOST_SINGLE_MARKS:
+        failures = _draw_failure_discs(ax, counts, pt_per_m)
+    else:
+        failures = _draw_failure_crosses(ax, run)
+    basemap.draw_scale_bar(ax, frame)
+    if title:
+        basemap.draw_titles(ax, headline(run.summary), _totals_in_words(counts))
+    if legend:
+        columns = [greys, failures, sites, city]
+        basemap.draw_colour_bar(ax, scale, f"Success per {per}", PercentFormatter(1))
+        basemap.draw_legend(ax, columns)
+        if has_own_figure:
+            frame.make_room(ax, legend_rows=max(map(len, columns)))
+    return basemap.figure_of(ax)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _totals_in_words(counts: SuccessCounts) -> str:
+    tried, failures = counts.tried.sum(), _counted(counts.link_failures.sum(), "link failure")
+    if not tried:
+        return f"No handover {counts.per}s; {failures}"
+    share, among = counts.succeeded.sum() / tried, _counted(tried, f"handover {counts.per}")
+    return f"{share:.1%} of {among} succeeded; {failures}; {counts.grid.bin_m:g} m bins"
+
+
+def _bin_colours(counts: SuccessCounts, min_attempts: int, scale: ScalarMappable) -> tuple[np.ndarray, Key]:
+    rates = counts.rates(min_attempts)
+    colours = scale.to_rgba(rates)
+    colours[np.isnan(rates)], colours[counts.tried == 0] = to_rgba(_THIN), to_rgba(_UNTRIED)
+    key: Key = [(Patch(facecolor=_UNTRIED), f"no {counts.per}")]
+    if min_attempts > 1:
+        key.append((Patch(facecolor=_THIN), f"under {min_attempts:g} {counts.per}s"))
+    return colours, key
+
+
+def _keeps_to_streets(run: Run) -> bool:
+    """Whether colouring only the streets would hide nothing, judged by a sample of places."""
+    if not len(run.scenery.streets):
+        return False
+    streets = shapely.STRtree(run.scenery.streets)
+    for table in ("rounds", "handovers"):
+        for rows in run.batches(table, ["x_m", "y_m"]):
+            places = shapely.points(places_of(rows)[:: len(rows) // _SAMPLED_PLACES + 1])
+            on_street = np.unique(streets.query(places, "dwithin", distance=1)[0])
+            return len(on_street) >= _LEAST_SHARE_ON_STREETS * len(places)
+    return True
+
+
+def _draw_single_tries(ax: Axes, run: Run, per: str, scale: ScalarMappable) -> Key:
+    """With so few that most bins are grey, each is worth showing."""
+    places_m, successes = map(np.concatenate, zip(*tries(run, per), strict=True))
+    key: Key = []
+    for succeeded, name in ((True, "successful"), (False, "failed")):
+        if (chosen := successes == succeeded).any():
+            style: dict[str, Any] = {"marker": "o", "ms": 4.5, "mec": "black", "mew": 0.5, "ls": "none"}
+            style["mfc"] = scale.get_cmap()(float(succeeded))
+            ax.plot(*places_m[chosen].T, zorder=basemap.EVENTS, gid=name, **style)
+            key.append((Line2D([], [], **style), f"{name} {per}"))
+    return key
+
+
+def _draw_failure_crosses(ax: Axes, run: Run) -> Key:
+    style: dict[str, Any] = {"marker": "X", "ms": 5.5, "mfc": _FAILURE, "mec": "white", "mew": 0.5, "ls": "none"}
+    places_m = np.vstack([np.empty((0, 2)), *link_failure_places(run)])
+    ax.plot(*places_m.T, zorder=basemap.EVENTS, gid="link-failures", **style)
+    return [(Line2D([], [], **style), "link failure")] if len(places_m) else []
+
+
+def _summed_in_blocks(values: np.ndarray, side: int) -> np.ndarray:
+    for axis in (-2, -1):
+        values = np.add.reduceat(values, np.arange(0, values.shape[axis], side), axis)
+    return values
+
+
+def _draw_failure_discs(ax: Axes, counts: SuccessCounts, pt_per_m: float) -> Key:
+    """A disc for each bin, or block of small bins, at its failures' mean place. Its area shows their number."""
+    bin_pt = counts.grid.bin_m * pt_per_m
+    side = math.ceil(_LEAST_DISC_SPACING_PT / bin_pt)
+    in_blocks = _summed_in_blocks(counts.link_failures, side)
+    failures, most = in_blocks[in_blocks > 0], int(in_blocks.max())
+    x_m, y_m = _summed_in_blocks(counts.link_failure_sums_m, side)[:, in_blocks > 0] / failures
+    each_pt2 = min(_WIDEST_DISC * side * bin_pt, 9) ** 2 / max(most, 4)
+    # The white rim sets a disc off from green for readers who cannot tell red from it.
+    style: dict[str, Any] = {"linewidths": 0, "zorder": basemap.EVENTS}
+    ax.scatter(x_m, y_m, (np.sqrt(each_pt2 * failures) + 0.8) ** 2, color="white", **style)
+    ax.scatter(x_m, y_m, each_pt2 * failures, color=_FAILURE, gid="link-failures", **style)
+    style = {"marker": "o", "color": _FAILURE, "mew": 0, "ls": "none"}
+    shown = sorted({max(most // 5, 1), most})
+    return [(Line2D([], [], ms=math.sqrt(each_pt2 * n), **style), _counted(n, "link failure")) for n in shown]
