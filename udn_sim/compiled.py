@@ -77,7 +77,7 @@ def _prefetch_line(context: Any, address: Any) -> Any:
 
 
 @inlined
-def prefetch(array: Any, index: int, first_byte: int, end_byte: int) -> None:
+def prefetch(array: Any, index: Any, first_byte: int, end_byte: int) -> None:
     """Ask the processor to load these bytes, counted from `array[index]`, and do not wait for them."""
     start = numba.int64(array.ctypes.data) + numba.int64(index) * array.strides[0]
     for offset in range(first_byte, end_byte, CACHE_LINE):

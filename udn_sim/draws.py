@@ -3,7 +3,7 @@
 import zlib
 
 import numpy as np
-from numpy import uint32, uint64
+from numpy import uint64
 
 from udn_sim.compiled import inlined, kernel
 

@@ -68,7 +68,7 @@ class Network:
             mean_loads=load_us / max(self.end_us - self._warmup_us, 1),
         )
 
-    def _running_totals(self) -> tuple[int, float, np.ndarray]:
+    def _running_totals(self) -> tuple[Any, Any, Any]:
         ues, now_us = self.receivers.ues, self.env.now
         return int(ues["detections"].sum()), float(ues["gap_us"].sum()), self.cells.places.load_integrals_us(now_us)
 

@@ -52,7 +52,9 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
     services, signals, index, source, start_us = ue.services, ue.signals, ue.index, ue.serving, ue.env.now
     policy, ids, barred = services.cells.policies[source], services.cells.candidate_ids[source], ue.barred_cells()
     request, position_m = _request(ue, barred), ue.position_m()
-    round_id, arms, proposed, gamma = request.round_id, [], [], None
+    round_id = request.round_id
+    proposed: list[int] = []
+    arms = proposed
     signals.examined[index] = signals.measurements[index] = 0
     if policy.policy.privileged:
         request.truth = tell_truth(ue, _gamma(ue, None))

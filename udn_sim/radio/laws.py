@@ -94,7 +94,7 @@ def _enter_law(law: LargeScale, record: Any, rows: np.ndarray) -> None:
 def _law_function(model: Any) -> Callable[..., LargeScale]:
     options = model.model_dump(exclude={"kind"})
     if not isinstance(model, Plugin):
-        return functools.partial(LAWS[model.kind], **options)  # type: ignore[arg-type]
+        return functools.partial(LAWS[model.kind], **options)
     function = plugins.load(model.kind, "path-loss function", inspect.isfunction)
     plugins.check_options(function, options, f"path-loss model {model.kind}")
 

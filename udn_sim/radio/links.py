@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy import float32, int32, uint32, uint64
+from numpy import float32, int32, uint64
 
 from udn_sim.compiled import inlined, prefetch
 from udn_sim.draws import scramble64
@@ -172,7 +172,7 @@ def slot_of(banks: np.ndarray, cell: int) -> int:
         for lane in range(LANES):
             found = int32(found | (int32(lane + 1) if bank.cell[lane] == wanted else int32(0)))
         if found:
-            return index * LANES + found - 1
+            return index * LANES + int(found) - 1
     return NO_SLOT
 
 
@@ -209,7 +209,7 @@ def measured_db(channel: Channel, ue: Record, banks: np.ndarray, slot: int, quan
 @inlined
 def reaches(ratio: float32, signal_mw: float32, activity: float32, total_mw: float32, floor_mw: float32) -> bool:
     """Whether a link's SINR is `ratio` or more."""
-    return signal_mw >= ratio * greater(total_mw - activity * signal_mw, floor_mw)
+    return bool(signal_mw >= ratio * greater(total_mw - activity * signal_mw, floor_mw))
 
 
 @inlined

@@ -1,5 +1,6 @@
 """Path-loss laws, as pure functions of ground distance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -146,7 +147,7 @@ def log_distance(
     return LargeScale(loss_at_1m_db + 10 * exponent * log10(direct_m), shadowing_db, decorrelation_m)
 
 
-LAWS = {
+LAWS: dict[str, Callable[..., LargeScale]] = {
     "umi": umi,
     "uma": uma,
     "rma": rma,

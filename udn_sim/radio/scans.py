@@ -58,7 +58,7 @@ def _meets_event(
     channel: Channel, fleet: Fleet, ue: Record, banks: np.ndarray, arm: int, slot: int, level: float32, tick: int
 ) -> bool:
     rules = fleet.rules[0]
-    return (
+    return bool(
         slot != NO_SLOT
         and level + _offset_db(channel, fleet, ue, arm) > _threshold(channel, rules, ue)
         and links.mean_sinr_reaches(rules.detect_ratio, ue, banks[slot // LANES], slot % LANES, tick)
@@ -224,9 +224,9 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
             detected = int32(detected + is_heard)
             eligible = int32(eligible + (bias_db > _EXCLUDED_DB))
         ue.detections += detected * is_sampled
-        needs_gaps |= carrier != own_carrier and eligible > 0
+        needs_gaps |= bool(carrier != own_carrier and eligible > 0)
     ue.gap_us += needs_gaps * rules.gap_share * rules.period_us
-    return longest
+    return int(longest)
 
 
 @inlined

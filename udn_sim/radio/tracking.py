@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numpy import float32, uint32
+from numpy import float32
 
 from udn_sim.compiled import inlined, kernel
-from udn_sim.radio.large_scale import Record, evaluate, load_link
+from udn_sim.radio.large_scale import evaluate, load_link
 from udn_sim.radio.records import BANK, LANES, NO_CELL, SCRATCH, Channel, allocate
 
 _TILES_PER_CELL = 4
@@ -118,7 +118,7 @@ def tile_at(channel: Channel, x_m: float, y_m: float) -> int:
 
 
 @inlined
-def enter_tile(channel: Channel, banks: Record, marks: np.ndarray, tile: int, ue_kind: int) -> None:
+def enter_tile(channel: Channel, banks: np.ndarray, marks: np.ndarray, tile: int, ue_kind: int) -> None:
     """Swap the links that the tile does not track for those that it does. Links that stay keep their lane and state.
 
     `marks` has a zero for each cell, before and after.

@@ -31,6 +31,17 @@ _MAY_BE_EMPTY = ("round_id", "reconnected_cell")
 _BATCH_ROWS = 200_000
 
 
+def graph_of(cells: pd.DataFrame, neighbours: pd.DataFrame) -> "nx.DiGraph":
+    """An edge from each cell to each of its candidates. Nodes and edges carry the columns of their tables."""
+    import networkx as nx
+
+    graph = nx.DiGraph()
+    graph.add_nodes_from(cells.set_index("cell").to_dict("index").items())
+    edges = neighbours.set_index(["source", "target"]).to_dict("index")
+    graph.add_edges_from((*pair, columns) for pair, columns in edges.items())
+    return graph
+
+
 class Run:
     """`summary` is a dictionary, and each of `TABLES` is a pandas frame under its own name."""
 
@@ -92,14 +103,7 @@ class Run:
 
     @cached_property
     def neighbour_graph(self) -> "nx.DiGraph":
-        """An edge from each cell to each of its candidates. Nodes and edges carry the columns of their tables."""
-        import networkx as nx
-
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self.cells.set_index("cell").to_dict("index").items())
-        edges = self.neighbours.set_index(["source", "target"]).to_dict("index")
-        graph.add_edges_from((*pair, columns) for pair, columns in edges.items())
-        return graph
+        return graph_of(self.cells, self.neighbours)
 
     def write_csv(self) -> None:
         """Write each table as CSV beside its Parquet file."""

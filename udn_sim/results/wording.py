@@ -18,10 +18,12 @@ def method_of(summary: dict[str, Any]) -> str:
 
 
 def headline(summary: dict[str, Any]) -> str:
-    return (
-        f"{summary['name']} with {method_of(summary)}: {summary['cells']:,} cells, {summary['ues']:,} UEs, "
-        f"{summary['duration_s']:,g} s, seed {summary['seed']}"
-    )
+    size = f"{plural(summary['cells'], 'cell')}, {plural(summary['ues'], 'UE')}, {summary['duration_s']:,.10g} s"
+    return f"{summary['name']} with {method_of(summary)}: {size}, seed {summary['seed']}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _shown(value: float | None, form: str) -> str:
