@@ -25,7 +25,9 @@ def fault(key: str, cause: str) -> PydanticCustomError:
 class Section(BaseModel):
     """A table of a scenario file. Descriptions of its fields become the scenario reference."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, validate_default=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -52,8 +52,7 @@ def load_section(
     for key, value in sorted(
         settings.items(), key=lambda s: (s[0].count("."), not s[0].endswith(("kind", "quantity")))
     ):
-        value = with_files(_plain(value), Path.absolute, _owner_of(key))
-        tables = with_setting(tables, key, value)
+        tables = with_setting(tables, key, _with_absolute_paths(key, _plain(value)))
     try:
         section = schema.model_validate(tables)
     except ValidationError as error:
@@ -69,8 +68,11 @@ def as_tables(section: Section) -> dict[str, Any]:
     return section.model_dump(exclude_none=True)
 
 
-def _owner_of(key: str) -> str:
-    return key.removesuffix(".kind").rpartition(".")[2]
+def _with_absolute_paths(key: str, value: Any) -> Any:
+    owner = key.removesuffix(".kind").rpartition(".")[2]
+    if key.endswith(".kind"):
+        return with_files({"kind": value}, Path.absolute, owner)["kind"]
+    return with_files(value, Path.absolute, owner)
 
 
 def _plain(value: Any) -> Any:
