@@ -75,18 +75,21 @@ def on_streets(model: ues.OnStreets, streets: Streets, rng: np.random.Generator)
         yield start_m[0].tolist()
         while True:
             yield streets.nodes_m[node].tolist()
-            ways = _ways_on(streets, behind, node)
-            behind, node = node, ways[0] if len(ways) == 1 else _choose(ways, model.straight_share, rng.random())
+            ways, is_fork = _ways_on(streets, behind, node)
+            straight_share = 1 / len(ways) if is_fork else model.straight_share
+            behind, node = node, ways[0] if len(ways) == 1 else _choose(ways, straight_share, rng.random())
 
     return at_speed(places(), speed_m_s(model, rng))
 
 
 @functools.lru_cache(maxsize=100_000)
-def _ways_on(streets: Streets, behind: int, node: int) -> list[int]:
-    """The nodes that can follow, the straightest first."""
+def _ways_on(streets: Streets, behind: int, node: int) -> tuple[list[int], bool]:
+    """The nodes that can follow, the straightest first, and whether two tie for that, as at a T-junction."""
     here, came_from = complex(*streets.nodes_m[node]), complex(*streets.nodes_m[behind])
     ways = [way for way in streets.graph[node] if way != behind] or [behind]
-    return sorted(ways, key=lambda way: abs(np.angle((complex(*streets.nodes_m[way]) - here) / (here - came_from))))
+    turns = {way: abs(np.angle((complex(*streets.nodes_m[way]) - here) / (here - came_from))) for way in ways}
+    ways.sort(key=turns.__getitem__)
+    return ways, len(ways) > 1 and turns[ways[1]] - turns[ways[0]] < 1e-6
 
 
 def _choose(ways: list[int], straight_share: float, draw: float) -> int:

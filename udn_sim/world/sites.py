@@ -26,13 +26,14 @@ def _lattice(spacing_m: float, columns: int, rows: int) -> np.ndarray:
 
 
 def hex_lattice(layout: Hex) -> np.ndarray:
-    """The points of a layout with `count` or `rings`, around the origin and from the centre outwards."""
+    """The points of a layout with `count` or `rings`, centred on the origin and from the centre outwards."""
     rings = layout.rings or 0
     count = layout.count or 3 * rings * (rings + 1) + 1
     points_m = _lattice(layout.spacing_m, math.isqrt(count) + 2, math.isqrt(count) + 2)
     x_m, y_m = np.abs(points_m).T
     rank_m = np.maximum(x_m, y_m) if layout.count else np.maximum(x_m + y_m / math.sqrt(3), 2 * y_m / math.sqrt(3))
-    return points_m[np.argsort(rank_m.round(6), kind="stable")[:count]]
+    points_m = points_m[np.argsort(rank_m.round(6), kind="stable")[:count]]
+    return points_m - (points_m.min(axis=0) + points_m.max(axis=0)) / 2
 
 
 def hex_sites(layout: Hex, area: Area) -> np.ndarray:
