@@ -61,6 +61,8 @@ class GuardedPolicy:
                 arms = answer.tolist()
             else:
                 arms = list(map(operator.index, answer[:]))
+                if arms and isinstance(answer[0], bool):  # A mask, which would pass for arms 0 and 1.
+                    raise TypeError
         except (TypeError, KeyError, IndexError):
             shown = " ".join(repr(answer).split())[:80]
             raise PolicyError(f"policy {self.label} proposed {shown}; it must be a list of whole numbers") from None
