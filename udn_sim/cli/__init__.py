@@ -24,8 +24,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {"run": run, "plot": plot, "check": check, "list": list_shipped}.items():
-    app.command(name)(command)
+app.command("run")(run)
+app.command("plot")(plot)
+app.command("check")(check)
+app.command("list")(list_shipped)
 
 
 def _show_version(wanted: bool) -> None:

@@ -56,7 +56,8 @@ class Frame:
 
     def new_axes(self) -> Axes:
         """On a figure of its own. The layout is in inches, as a layout engine would draw everything twice."""
-        figure = NotebookFigure(facecolor="white", layout="none")
+        figure = NotebookFigure(facecolor="white")
+        figure.set_layout_engine("none")
         ax = figure.add_axes((0, 0, 1, 1))
         self.make_room(ax, legend_rows=0)
         return ax

@@ -89,8 +89,8 @@ def tries(run: Run, per: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Batches of where attempts or rounds began and whether they succeeded, without warm-up and unfinished ones."""
     endings = ["outcome", "ended_by"] if per == "round" else ["outcome"]
     for rows in _counted_rows(run, _TABLES[per], *endings):
-        finished = ~rows[endings].eq("unfinished").to_numpy().any(axis=1)
-        yield places_of(rows)[finished], rows.outcome.eq("success").to_numpy()[finished]
+        finished = ~rows[endings].isin(["unfinished"]).to_numpy().any(axis=1)
+        yield places_of(rows)[finished], rows.outcome.isin(["success"]).to_numpy()[finished]
 
 
 def link_failure_places(run: Run) -> Iterator[np.ndarray]:

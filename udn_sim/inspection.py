@@ -1,0 +1,215 @@
+"""What can be learnt about a scenario without running it."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from udn_sim.api import resolve
+from udn_sim.network.cells import Cells
+from udn_sim.network.services import resolve_gamma
+from udn_sim.policy.loader import PolicyLike
+from udn_sim.radio import sight
+from udn_sim.radio.channel import Propagation
+from udn_sim.radio.records import BANK, LANES
+from udn_sim.schema.limits import MAX_MEMORY_BYTES
+from udn_sim.schema.loading import ScenarioLike
+from udn_sim.schema.scenario import Scenario
+from udn_sim.world.world import World
+
+# Fitted to whole runs on one core, from 2 to 5,000 cells and from 1 to 20,000 UEs.
+_START_S, _CELL_S, _SIGHT_S, _UE_S = 2.0, 3e-4, 3e-3, 1e-4
+_BANK_TICK_S, _LIST_UE_SECOND_S = 5e-7, 6e-6
+_START_BYTES, _CELL_BYTES, _UE_BYTES = 370e6, 8e3, 4e3
+
+_SURVEYED_UES, _SURVEYED_PLACES, _SURVEYED_LINKS, _MOST_WAYPOINTS = 100, 4000, 4_000_000, 500
+_FADING_MARGIN_DB = 3.0  # How far filtered samples stray from the mean.
+_UNITS = {"rsrp": "dBm", "sinr": "dB", "rsrq": "dB"}
+
+
+class Estimate(NamedTuple):
+    seconds: float
+    memory_bytes: float
+
+
+def check(
+    scenario: ScenarioLike,
+    policy: PolicyLike | None = None,
+    seed: int | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Validate a scenario and its policy, count, estimate the cost and list warnings. Faults raise InputError."""
+    resolved, choice = resolve(scenario, policy, seed, settings)
+    world, handover = World(resolved), resolved.handover
+    cost, gamma = estimate(world), math.nan
+    if cost.memory_bytes > MAX_MEMORY_BYTES:
+        warnings = [
+            f"a run needs more than {MAX_MEMORY_BYTES // 2**30} GiB of memory, so nothing more was checked; "
+            "use fewer UEs, carriers or radio.tracked_cells"
+        ]
+    else:
+        propagation = Propagation(world)
+        Cells(propagation, choice)  # Makes every cell's policy, which is when bad options show.
+        gamma = resolve_gamma(propagation)
+        survey = _Survey(propagation)
+        warnings = [
+            *_list_warnings(resolved, len(world.cells)),
+            *_coverage_warnings(resolved, survey),
+            *_gamma_warnings(resolved, survey, gamma),
+            *_start_warnings(resolved, survey, gamma),
+        ]
+    width_m, height_m = world.area.size_m.tolist()
+    return {
+        "name": resolved.name,
+        "cells": len(world.cells),
+        "sites": int(world.cells.site.nunique()),
+        "ues": len(world.ues),
+        "width_m": width_m,
+        "height_m": height_m,
+        "duration_s": resolved.duration_s,
+        "seed": resolved.seed,
+        "event": handover.event,
+        "policy": choice.label if handover.uses_lists else None,
+        "gamma": None if math.isnan(gamma) else gamma,
+        "gamma_unit": _UNITS[handover.quantity],
+        "estimated_seconds": round(cost.seconds, 1),
+        "estimated_memory_mb": round(cost.memory_bytes / 1e6),
+        "notes": list(world.notes),
+        "warnings": warnings,
+    }
+
+
+def neighbour_graph(
+    scenario: ScenarioLike, seed: int | None = None, *, settings: Mapping[str, Any] | None = None
+) -> nx.DiGraph:
+    """An edge from each cell to each of its candidates, as in `Run.neighbour_graph` but without what a run adds."""
+    resolved, choice = resolve(scenario, None, seed, settings)
+    world = World(resolved)
+    edges = [
+        (neighbours.serving.id, target, arm, distance_m)
+        for neighbours in Cells(Propagation(world), choice).neighbourhoods
+        for arm, (target, distance_m) in enumerate(zip(neighbours.ids, neighbours.distances_m, strict=True))
+    ]
+    return graph_of(world.cells, pd.DataFrame(edges, columns=["source", "target", "arm", "distance_m"]))
+
+
+def graph_of(cells: pd.DataFrame, neighbours: pd.DataFrame) -> nx.DiGraph:
+    """Nodes and edges carry the columns of their tables."""
+    graph = nx.DiGraph()
+    graph.add_nodes_from(cells.set_index("cell").to_dict("index").items())
+    edges = neighbours.set_index(["source", "target"]).to_dict("index")
+    graph.add_edges_from((*pair, columns) for pair, columns in edges.items())
+    return graph
+
+
+def estimate(world: World) -> Estimate:
+    """A run's time on one core and its peak memory, from counts alone. Compiling is left out."""
+    scenario, cells, ues = world.scenario, world.cells, world.ues.table
+    tracked = cells.carrier_ghz.value_counts().clip(upper=scenario.radio.tracked_cells)
+    banks = int(np.ceil(tracked / LANES).sum())
+    sight_grids = cells.site.nunique() * ues.height_m.nunique() if len(world.city.footprints) else 0
+    ue_second_s = banks * _BANK_TICK_S * 1000 / scenario.measurement.period_ms
+    ue_second_s += _LIST_UE_SECOND_S * scenario.handover.uses_lists
+    start_s = _START_S + len(cells) * _CELL_S + sight_grids * _SIGHT_S + len(ues) * _UE_S
+    fixed_bytes = _START_BYTES + len(cells) * _CELL_BYTES + sight_grids * sight.RINGS * sight.RAYS
+    return Estimate(
+        float(start_s + (ues.leave_s - ues.enter_s).sum() * ue_second_s),
+        float(fixed_bytes + len(ues) * (_UE_BYTES + banks * BANK.itemsize)),
+    )
+
+
+def _routes_m(world: World, ues: list[int], steps: int) -> np.ndarray:
+    """Where these UEs are at evenly spaced times: [UE, step, xy]."""
+    routes_m, duration_s = [], world.scenario.duration_s
+    for path in itertools.compress(world.ues.paths(), np.isin(np.arange(len(world.ues)), ues)):
+        waypoints = []
+        for waypoint in itertools.islice(path, _MOST_WAYPOINTS):
+            waypoints.append(waypoint)
+            if waypoint[0] >= duration_s:
+                break
+        times_s, *axes_m = np.transpose(waypoints)
+        moments_s = np.linspace(0, min(times_s[-1], duration_s), steps)
+        routes_m.append(np.column_stack([np.interp(moments_s, times_s, axis_m) for axis_m in axes_m]))
+    area, places_m = world.area, np.array(routes_m)
+    if area.wraps:  # Any two neighbouring shifts span the lattice of copies.
+        places_m -= np.round((places_m - area.centre_m) @ np.linalg.inv(area.shifts_m[:2])) @ area.shifts_m[:2]
+    return area.centre_m + area.nearest_offsets(area.centre_m, places_m)
+
+
+class _Survey:
+    """Mean levels along the routes of some UEs, by quantity. RSRQ is not surveyed."""
+
+    def __init__(self, propagation: Propagation) -> None:
+        world, channel = propagation.world, propagation.channel
+        ues = np.unique(np.linspace(0, len(world.ues) - 1, _SURVEYED_UES).astype(int))
+        steps = max(min(_SURVEYED_PLACES, _SURVEYED_LINKS // len(world.cells)) // len(ues), 2)
+        routes_m, carriers = _routes_m(world, ues.tolist(), steps), channel.cells["carrier"]
+        self.best: dict[str, list[np.ndarray]] = {"rsrp": [], "sinr": []}
+        """Of the best cell at each step."""
+        self.lowest = dict.fromkeys(self.best, math.inf)
+        """The lowest that any UE would meet if it kept its first cell."""
+        self.to_site_m: list[float] = []
+        for ue, route_m in zip(ues, routes_m, strict=True):
+            rsrp_dbm = propagation.rsrp_dbm(route_m, propagation.kind_of_ue[ue]) - propagation.walls_db[ue, carriers]
+            rsrp_mw = 10 ** (rsrp_dbm / 10)
+            sent_mw = rsrp_mw * channel.cells["activity"]
+            carrier_mw = sent_mw @ np.eye(len(propagation.carriers_ghz))[carriers]
+            others_mw = (carrier_mw[:, carriers] - sent_mw).clip(0) + channel.settings[0]["noise_mw"][carriers]
+            for quantity, levels in (("rsrp", rsrp_dbm), ("sinr", rsrp_dbm - 10 * np.log10(others_mw))):
+                self.best[quantity].append(levels.max(axis=1))
+                self.lowest[quantity] = min(self.lowest[quantity], levels[:, rsrp_dbm[0].argmax()].min())
+            offsets_m = world.area.nearest_offsets(route_m[steps // 2], world.cells_m)
+            self.to_site_m.append(np.linalg.norm(offsets_m, axis=1).min())
+
+    def share_under(self, quantity: str, level: float) -> float:
+        return float(np.less(self.best[quantity], level).mean())
+
+
+def _list_warnings(scenario: Scenario, cells: int) -> Iterator[str]:
+    if cells < 2:
+        yield "there is only one cell, so no handover can happen"
+    for key in ("candidates", "max_length"):
+        if scenario.handover.uses_lists and getattr(scenario.ncl, key) == 0:
+            yield f"ncl.{key} is 0, so every list is empty"
+
+
+def _coverage_warnings(scenario: Scenario, survey: _Survey) -> Iterator[str]:
+    if (share := survey.share_under("sinr", scenario.link.qout_db)) > 0.2:
+        yield (
+            f"at {share:.0%} of the UEs' places no cell reaches link.qout_db, and the nearest site is typically "
+            f"{np.median(survey.to_site_m):,.0f} m away; check where sites and UEs are, the powers and radio.activity"
+        )
+
+
+def _gamma_warnings(scenario: Scenario, survey: _Survey, gamma: float) -> Iterator[str]:
+    handover = scenario.handover
+    quantity, unit = handover.quantity, _UNITS[handover.quantity]
+    if quantity in survey.best and (share := survey.share_under(quantity, gamma + handover.hysteresis_db)) > 0.5:
+        yield (
+            f"at {share:.0%} of the UEs' places no cell reaches γ = {gamma:g} {unit}; "
+            f"lower handover.gamma_{unit.lower()} to about {np.percentile(survey.best[quantity], 5):.0f}, "
+            "the best cell's 5th percentile"
+        )
+
+
+def _start_warnings(scenario: Scenario, survey: _Survey, gamma: float) -> Iterator[str]:
+    start = scenario.start
+    if start is None:
+        return
+    table = "ncl" if scenario.handover.uses_lists else "measurement"
+    stated = f"{table}.start ({start.quantity.upper()} under {start.threshold:g} {_UNITS[start.quantity]})"
+    holds_below = start.threshold - start.hysteresis_db
+    if holds_below < survey.lowest.get(start.quantity, -math.inf) - _FADING_MARGIN_DB:
+        yield f"{stated} will hardly ever hold: the serving cell stays above {survey.lowest[start.quantity]:.0f}"
+    elif start.quantity == "sinr" and holds_below <= scenario.link.qout_db:
+        yield f"{stated} holds only below link.qout_db, when the link is already failing; try 3 to 6 dB"
+    if start.quantity == scenario.handover.quantity == "rsrp" and start.threshold < gamma + _FADING_MARGIN_DB:
+        yield (
+            f"{stated} is near or under γ = {gamma:g} dBm, so rounds start where few cells can reach γ; "
+            "start on SINR under 3 to 6 dB, or lower γ"
+        )
