@@ -150,8 +150,8 @@ def test_each_format_is_written_the_same_every_time(make_run, tmp_path, suffix, 
 def test_it_draws_on_the_callers_axes(make_run):
     figure = Figure(figsize=(8, 3), layout="constrained")
     left, right = figure.subplots(1, 2)
-    assert success_map(make_run(), right, legend=False) is figure
-    assert right.collections and not left.collections and right.get_legend() is None
+    assert success_map(make_run(), right, legend=False, colour_bar=False) is figure
+    assert right.collections and not left.collections and right.get_legend() is None and not right.child_axes
     assert figure.get_size_inches().tolist() == [8, 3]
 
 

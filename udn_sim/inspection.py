@@ -16,6 +16,7 @@ from udn_sim.policy.loader import PolicyLike
 from udn_sim.radio import sight
 from udn_sim.radio.channel import Propagation
 from udn_sim.radio.records import BANK, LANES
+from udn_sim.results.run import graph_of
 from udn_sim.schema.limits import MAX_MEMORY_BYTES
 from udn_sim.schema.loading import ScenarioLike
 from udn_sim.schema.scenario import Scenario
@@ -96,15 +97,6 @@ def neighbour_graph(
         for arm, (target, distance_m) in enumerate(zip(neighbours.ids, neighbours.distances_m, strict=True))
     ]
     return graph_of(world.cells, pd.DataFrame(edges, columns=["source", "target", "arm", "distance_m"]))
-
-
-def graph_of(cells: pd.DataFrame, neighbours: pd.DataFrame) -> nx.DiGraph:
-    """Nodes and edges carry the columns of their tables."""
-    graph = nx.DiGraph()
-    graph.add_nodes_from(cells.set_index("cell").to_dict("index").items())
-    edges = neighbours.set_index(["source", "target"]).to_dict("index")
-    graph.add_edges_from((*pair, columns) for pair, columns in edges.items())
-    return graph
 
 
 def estimate(world: World) -> Estimate:

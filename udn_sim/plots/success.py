@@ -35,13 +35,14 @@ def success_map(
     bin_m: float | None = None,
     min_attempts: int = MIN_ATTEMPTS,
     *,
+    colour_bar: bool = True,
     legend: bool = True,
     title: bool = True,
 ) -> Figure:
     """Where handovers succeed, with sites, streets and link failures.
 
     `per` is "attempt" or "round". Bins with fewer than `min_attempts` of them are grey. The colours always span 0 to
-    100 %, so maps side by side need only one `legend`, which includes the colour bar.
+    100 %, so maps side by side need only one `colour_bar`. Link failures' discs are sized for each map.
     """
     if not min_attempts >= 1:
         raise InputError(f"min_attempts must be at least 1, not {min_attempts}")
@@ -67,9 +68,10 @@ def success_map(
     basemap.draw_scale_bar(ax, frame)
     if title:
         basemap.draw_titles(ax, headline(run.summary), _totals_in_words(counts))
+    if colour_bar:
+        basemap.draw_colour_bar(ax, scale, f"Success per {per}", PercentFormatter(1))
     if legend:
         columns = [greys, failures, sites, city]
-        basemap.draw_colour_bar(ax, scale, f"Success per {per}", PercentFormatter(1))
         basemap.draw_legend(ax, columns)
         if has_own_figure:
             frame.make_room(ax, legend_rows=max(map(len, columns)))
