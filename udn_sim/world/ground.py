@@ -79,7 +79,7 @@ def _fit_projection(layers: dict[str, np.ndarray]) -> Projection:
         (west, south), (east, north) = lon_lat.min(axis=0), lon_lat.max(axis=0)
         raise InputError(
             f"{', '.join(layers)}: positions spread from longitude {west:.1f} to {east:.1f} and latitude {south:.1f} "
-            f"to {north:.1f}, more than {MAX_SIDE_M // 1000} km; select one place with bbox = [west, south, east, north]"
+            f"to {north:.1f}, more than {MAX_SIDE_M // 1000} km; select a place with bbox = [west, south, east, north]"
         )
     return Projection(centred.lon, centred.lat, *(-xy_m.min(axis=0)).tolist())
 
