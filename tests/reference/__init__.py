@@ -1,0 +1,1 @@
+"""Plain, slow, double-precision versions of what the kernels compute."""
