@@ -62,5 +62,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=HERE.parents[1] / "shared", help="has acceptance/ and peers/")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--peer-large-s", type=float, default=8, help="simulated seconds of HandoverLab's 500 cells")
+    parser.add_argument("--peer-large-s", type=float, default=30, help="simulated seconds of HandoverLab's 500 cells")
     main(**vars(parser.parse_args()))

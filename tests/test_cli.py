@@ -104,7 +104,7 @@ def test_a_saved_scenario_gives_the_same_tables_from_elsewhere(cli, monkeypatch)
     assert len(first.handovers) > 0
     for table in ("cells", "neighbours", "rounds", "handovers", "link_failures", "attachments"):
         pd.testing.assert_frame_equal(
-            first.table(table), again.table(table), check_exact=True, check_dtype=table != "cells"
+            first.table(table), again.table(table), check_exact=True
         )
 
 

@@ -61,12 +61,8 @@ def _run_file(path: Path) -> types.ModuleType:
 def check_options(target: Any, options: dict[str, Any], owner: str) -> None:
     """Refuse an option that `target` does not take by keyword. A class may pass `**options` on to its parents."""
     named: set[str] = set()
-    functions = (
-        [vars(cls)["__init__"] for cls in target.__mro__ if "__init__" in vars(cls)]
-        if inspect.isclass(target)
-        else [target]
-    )
-    for function in functions:
+    constructors = [vars(cls)["__init__"] for cls in getattr(target, "__mro__", ()) if "__init__" in vars(cls)]
+    for function in constructors or [target]:
         parameters = inspect.signature(function).parameters.values()
         named |= {p.name for p in parameters if p.kind is p.KEYWORD_ONLY or p.default is not p.empty}
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):

@@ -13,6 +13,7 @@ from udn_sim.cli.check import check
 from udn_sim.cli.listing import list_shipped
 from udn_sim.cli.plot import plot
 from udn_sim.cli.run import run
+from udn_sim.cli.schema import schema
 from udn_sim.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -28,6 +29,7 @@ app.command("run")(run)
 app.command("plot")(plot)
 app.command("check")(check)
 app.command("list")(list_shipped)
+app.command("schema")(schema)
 
 
 def _show_version(wanted: bool) -> None:

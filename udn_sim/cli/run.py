@@ -69,12 +69,9 @@ def _new_directory(wanted: Path) -> Iterator[Path]:
     wanted.parent.mkdir(parents=True, exist_ok=True)
     while True:
         directory = unused(wanted)
-        try:
+        with contextlib.suppress(FileExistsError):
             directory.mkdir()
             break
-        except FileExistsError:
-            if not directory.exists() and directory.is_symlink():  # A dangling link would look unused for ever.
-                raise
     try:
         yield directory
     finally:

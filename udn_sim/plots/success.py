@@ -18,7 +18,7 @@ from udn_sim.plots import basemap
 from udn_sim.plots.basemap import Frame, Key
 from udn_sim.plots.binning import SuccessCounts, count_successes, link_failure_places, places_of, tries
 from udn_sim.results.run import Run
-from udn_sim.results.wording import headline
+from udn_sim.results.wording import headline, plural
 
 MIN_ATTEMPTS = 5
 _UNTRIED, _THIN, _FAILURE = "#e3e3e3", "#bdbdbd", "#e8391d"
@@ -78,15 +78,11 @@ def success_map(
     return basemap.figure_of(ax)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _totals_in_words(counts: SuccessCounts) -> str:
-    tried, failures = counts.tried.sum(), _counted(counts.link_failures.sum(), "link failure")
+    tried, failures = counts.tried.sum(), plural(counts.link_failures.sum(), "link failure")
     if not tried:
         return f"No handover {counts.per}s; {failures}"
-    share, among = counts.succeeded.sum() / tried, _counted(tried, f"handover {counts.per}")
+    share, among = counts.succeeded.sum() / tried, plural(tried, f"handover {counts.per}")
     return f"{share:.1%} of {among} succeeded; {failures}; {counts.grid.bin_m:g} m bins"
 
 
@@ -153,4 +149,4 @@ def _draw_failure_discs(ax: Axes, counts: SuccessCounts, pt_per_m: float) -> Key
     ax.scatter(x_m, y_m, each_pt2 * failures, color=_FAILURE, gid="link-failures", **style)
     style = {"marker": "o", "color": _FAILURE, "mew": 0, "ls": "none"}
     shown = sorted({max(most // 5, 1), most})
-    return [(Line2D([], [], ms=math.sqrt(each_pt2 * n), **style), _counted(n, "link failure")) for n in shown]
+    return [(Line2D([], [], ms=math.sqrt(each_pt2 * n), **style), plural(n, "link failure")) for n in shown]

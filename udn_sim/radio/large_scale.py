@@ -188,9 +188,8 @@ def _los_among_buildings(channel: Channel, bank: Record, work: Record) -> None:
         work.state_texel[lane] = inner | outer << 16
     db_per_step = settings.shadow_db_per_m * float32(sight.METRES_PER_STEP)
     for lane in range(LANES):
-        weight = from_db(
-            -db_per_step * _bilinear(work.state_texel[lane], work.state_right[lane], work.state_down[lane])
-        )
+        steps = _bilinear(work.state_texel[lane], work.state_right[lane], work.state_down[lane])
+        weight = from_db(db_per_step * (float32(sight.EDGE_STEP) - steps))
         work.los_weight[lane] = lesser(weight, ONE) if work.los_db[lane] > _NO_LOS_LAW_DB else ZERO
 
 

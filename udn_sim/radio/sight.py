@@ -1,6 +1,7 @@
 """Line of sight among buildings, worked out once for each mast on a polar grid.
 
-A grid point holds how deep it lies in a shadow, so that a link fades round a corner instead of dropping at once.
+A grid point holds how deep it lies in a shadow, so that a link fades round a corner instead of dropping at once. Depths
+outside a shadow are negative, which puts its edge half-way between two grid points.
 """
 
 import math
@@ -10,18 +11,21 @@ import shapely
 
 from udn_sim.compiled import kernel
 from udn_sim.errors import InputError
+from udn_sim.radio.fast_math import lesser
 from udn_sim.schema.limits import MAX_MEMORY_BYTES
 from udn_sim.world.city import City
 
 RAYS, RINGS = 512, 128
 LONGEST_REACH_M = 1200.0
 METRES_PER_STEP = 0.25
+EDGE_STEP = 64
 _DEEPEST_M = 255 * METRES_PER_STEP
 
 
 def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, reach_m: float) -> np.ndarray:
-    """Depths in steps, [mast, UE height, ring, ray]. Ring i lies at reach x (i / (RINGS - 1))².
+    """Depths in steps above `EDGE_STEP`, [mast, UE height, ring, ray].
 
+    Ring i lies at reach x (i / (RINGS - 1))².
     `masts_m` is [mast, x y height]. A mast within a footprint stands on that building, which then hides nothing.
     """
     shape = (len(masts_m), len(ue_heights_m), RINGS, RAYS)
@@ -34,7 +38,7 @@ def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, rea
     walls_m = np.column_stack([corners_m[:-1][is_wall], corners_m[1:][is_wall], city.heights_m[owners]])
     wall_index = shapely.STRtree(shapely.linestrings(walls_m[:, :4].reshape(-1, 2, 2)))
     footprint_index = shapely.STRtree(city.footprints)
-    depths, work_m = np.empty(shape, np.uint8), np.empty((RINGS, RAYS), np.float32)
+    depths, shadows = np.empty(shape, np.uint8), np.empty((RAYS, RINGS), np.int32)
     turns = np.arange(RAYS) * math.tau / RAYS - math.pi
     headings = np.column_stack([np.sin(turns), np.cos(turns)])
     for mast, (x_m, y_m, height_m) in enumerate(masts_m.tolist()):
@@ -42,20 +46,21 @@ def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, rea
         hosts = footprint_index.query(shapely.Point(x_m, y_m), predicate="intersects")
         seen_m = walls_m[near[~np.isin(owners[near], hosts)]] - [x_m, y_m, x_m, y_m, 0]
         for kind, ue_height_m in enumerate(ue_heights_m.tolist()):
-            _cast_shadows(seen_m, headings, height_m, ue_height_m, reach_m, work_m)
-            _measure_depths(work_m, reach_m)
-            depths[mast, kind] = np.ceil(work_m / METRES_PER_STEP)
+            shadows[:] = 0
+            _cast_shadows(seen_m, headings, height_m, ue_height_m, reach_m, shadows)
+            to_light_m = (shadows > 0) * np.float32(_DEEPEST_M)
+            to_shadow_m = _DEEPEST_M - to_light_m
+            _measure_ways(to_light_m, reach_m)
+            _measure_ways(to_shadow_m, reach_m)
+            depths[mast, kind] = ((to_light_m - to_shadow_m) / METRES_PER_STEP + (EDGE_STEP + 0.5)).clip(0, 255).T
     return depths
 
 
 @kernel
 def _cast_shadows(
-    walls_m: np.ndarray, headings: np.ndarray, mast_m: float, ue_m: float, reach_m: float, depth_m: np.ndarray
+    walls_m: np.ndarray, headings: np.ndarray, mast_m: float, ue_m: float, reach_m: float, shadows: np.ndarray
 ) -> None:
     """Count the shadows that begin and end at each grid point, then sum the counts outwards."""
-    for ring in range(RINGS):
-        for ray in range(RAYS):
-            depth_m[ring, ray] = 0
     for wall in range(len(walls_m)):
         x0_m, y0_m, x1_m, y1_m = walls_m[wall, 0], walls_m[wall, 1], walls_m[wall, 2], walls_m[wall, 3]
         roof_m = walls_m[wall, 4]
@@ -72,30 +77,28 @@ def _cast_shadows(
             ray = turn % RAYS
             wall_m = cross_m2 / (headings[ray, 0] * (y1_m - y0_m) - headings[ray, 1] * (x1_m - x0_m))
             if 0 < wall_m * nearest < reach_m:
-                depth_m[math.ceil((RINGS - 1) * math.sqrt(wall_m * nearest / reach_m)), ray] += 1
+                shadows[ray, math.ceil((RINGS - 1) * math.sqrt(wall_m * nearest / reach_m))] += 1
                 if wall_m * farthest < reach_m:
-                    depth_m[math.ceil((RINGS - 1) * math.sqrt(wall_m * farthest / reach_m)), ray] -= 1
-    for ring in range(1, RINGS):
-        for ray in range(RAYS):
-            depth_m[ring, ray] += depth_m[ring - 1, ray]
+                    shadows[ray, math.ceil((RINGS - 1) * math.sqrt(wall_m * farthest / reach_m))] -= 1
+    for ray in range(RAYS):
+        for ring in range(1, RINGS):
+            shadows[ray, ring] += shadows[ray, ring - 1]
 
 
 @kernel
-def _measure_depths(depth_m: np.ndarray, reach_m: float) -> None:
-    """Replace each count of shadows by the way to the nearest lit point: along the rings, then along the rays."""
-    ring_m = reach_m / (RINGS - 1) ** 2
-    for ring in range(RINGS):
-        for ray in range(RAYS):
-            depth_m[ring, ray] = _DEEPEST_M if depth_m[ring, ray] > 0 else 0
+def _measure_ways(way_m: np.ndarray, reach_m: float) -> None:
+    """Lower each entry [ray, ring] to the way to the nearest zero: along the rings, then along the rays."""
+    ring_m = np.float32(reach_m / (RINGS - 1) ** 2)
+    arc_m = ring_m * np.float32(math.tau / RAYS)
     for direction in (1, RAYS - 1):
         for turn in range(2 * RAYS):
-            ray, before = turn * direction % RAYS, (turn + RAYS - 1) * direction % RAYS
+            here_m, before_m = way_m[turn * direction % RAYS], way_m[(turn + RAYS - 1) * direction % RAYS]
             for ring in range(RINGS):
-                arc_m = np.float32(ring_m * math.tau / RAYS) * np.float32(ring * ring)
-                depth_m[ring, ray] = min(depth_m[ring, ray], depth_m[ring, before] + arc_m)
-    for outwards in (True, False):
-        for step in range(1, RINGS):
-            ring, before = (step, step - 1) if outwards else (RINGS - 1 - step, RINGS - step)
-            gap_m = np.float32(ring_m * (ring + before))
-            for ray in range(RAYS):
-                depth_m[ring, ray] = min(depth_m[ring, ray], depth_m[before, ray] + gap_m)
+                here_m[ring] = lesser(here_m[ring], before_m[ring] + arc_m * np.float32(np.int32(ring * ring)))
+    for first_ray in range(0, RAYS, 8):  # Eight rays at a time hide the wait for each one's last result.
+        for outwards in (True, False):
+            for step in range(1, RINGS):
+                ring, before = (step, step - 1) if outwards else (RINGS - 1 - step, RINGS - step)
+                gap_m = ring_m * np.float32(ring + before)
+                for ray in range(first_ray, first_ray + 8):
+                    way_m[ray, ring] = lesser(way_m[ray, ring], way_m[ray, before] + gap_m)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -99,7 +100,7 @@ def read_summary(directory: Path) -> dict[str, Any]:
 def unused(directory: Path) -> Path:
     """`directory`, or the first of `directory-2`, `directory-3` and so on that does not exist."""
     candidate, number = directory, 1
-    while candidate.exists():
+    while os.path.lexists(candidate):
         number += 1
         candidate = directory.with_name(f"{directory.name}-{number}")
     return candidate

@@ -13,7 +13,7 @@ Speed = Annotated[float, Field(ge=0, le=1000)]
 
 class Moving(Section):
     speed_kmh: Speed | Annotated[list[Speed], Field(min_length=2, max_length=2)] = Field(
-        30, description="A speed, or [lowest, highest] from which each UE draws its own."
+        30.0, description="A speed, or [lowest, highest] from which each UE draws its own."
     )
 
     @model_validator(mode="after")
