@@ -4,23 +4,25 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from udn_sim.api import load, run, save
+    from udn_sim.api import run, save
     from udn_sim.errors import InputError, PolicyError
     from udn_sim.inspection import check, neighbour_graph
     from udn_sim.plots import plot
     from udn_sim.policy.interface import Feedback, Neighbours, Policy, Proposal, Request
     from udn_sim.radio.path_loss import LargeScale
+    from udn_sim.results.loading import load
     from udn_sim.results.run import Run
     from udn_sim.schema.loading import load_scenario
 
 # Each name is imported when it is first used, so that a command pays only for what it needs.
 _NAMES_BY_MODULE = {
-    "api": "load run save",
+    "api": "run save",
     "errors": "InputError PolicyError",
     "inspection": "check neighbour_graph",
     "plots": "plot",
     "policy.interface": "Feedback Neighbours Policy Proposal Request",
     "radio.path_loss": "LargeScale",
+    "results.loading": "load",
     "results.run": "Run",
     "schema.loading": "load_scenario",
 }

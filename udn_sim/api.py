@@ -75,8 +75,3 @@ def _complete(result: Run, csv: bool) -> None:
     plot(result, out=result.directory / SUCCESS_MAP)
     if csv:
         result.write_csv()
-
-
-def load(directory: PathLike) -> Run:
-    """Open the results in a directory."""
-    return Run(Path(directory))

@@ -81,7 +81,7 @@ def markdown() -> str:
 
 
 def json_schema() -> dict[str, Any]:
-    """Editors see one file and not what it extends, so nothing is required; and a name or number may stand for a table."""
+    """Editors do not see what a file extends, so nothing is required; and a name or number may stand for a table."""
 
     def loosened(node: Any) -> Any:
         if isinstance(node, list):
