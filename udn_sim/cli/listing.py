@@ -13,7 +13,7 @@ def list_shipped() -> None:
     sections = {
         "Scenarios": {name: _first_comment(path) for name, path in shipped_scenarios().items()},
         "Policies": {name: _about_policy(name) for name in sorted(named_policies())},
-        "Plots": {name: _first_line(draw) for name, draw in KINDS.items()},
+        "Plots": {name: f"{kind.about} For a {' or a '.join(kind.draws)}." for name, kind in KINDS.items()},
     }
     width = max(len(name) for entries in sections.values() for name in entries)
     for heading, entries in sections.items():

@@ -1,8 +1,9 @@
-"""Pictures of results. Each kind is also a function that draws on a matplotlib Axes."""
+"""Pictures of results. Each kind is also a function that draws on matplotlib Axes."""
 
 import inspect
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,28 +11,57 @@ from matplotlib.figure import Figure
 
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.plots.figures import save_figure
+from udn_sim.plots.game_curves import game_learning, regret
 from udn_sim.plots.success import success_map
-from udn_sim.results.run import Run
+from udn_sim.results.loading import load
 
-__all__ = ["KINDS", "plot", "success_map"]
-
-KINDS: dict[str, Callable[..., Figure]] = {"success-map": success_map}
-"""Each takes the result, an optional Axes and options by keyword. Its docstring's first line describes it."""
+__all__ = ["KINDS", "default_kind", "game_learning", "plot", "regret", "success_map"]
 
 
-def plot(
-    result: Run | str | os.PathLike[str],
-    kind: str = "success-map",
-    out: str | os.PathLike[str] | None = None,
-    **options: Any,
-) -> Figure:
+@dataclass(frozen=True)
+class Kind:
+    about: str
+    draws: dict[str, Callable[..., Figure]]
+    """By the `kind` in a result's summary. Each takes the result, an optional `ax` and options by keyword."""
+
+
+KINDS = {
+    "success-map": Kind("Where handovers succeed, with sites, streets and link failures.", {"run": success_map}),
+    "regret": Kind("Mean cumulative regret, with error bars.", {"game": regret}),
+    "learning": Kind("The figures of merit against time.", {"game": game_learning}),
+}
+
+
+def _fitting(what: str) -> list[str]:
+    return [name for name, kind in KINDS.items() if what in kind.draws]
+
+
+def default_kind(result: Any) -> str:
+    """The first of `KINDS` that draws this result."""
+    if not (fitting := _fitting(result.summary["kind"])):
+        raise InputError(f"no plot draws a {result.summary['kind']}")
+    return fitting[0]
+
+
+def plot(result: Any, kind: str | None = None, out: str | os.PathLike[str] | None = None, **options: Any) -> Figure:
     """Draw a result, or the one in a directory. `out` is a file to save it in, such as a PNG, SVG or PDF."""
+    result = load(result) if isinstance(result, str | os.PathLike) else result
+    if not isinstance(getattr(result, "summary", None), dict):
+        raise InputError(f"expected results or their directory, not {type(result).__name__}")
+    what, kind = result.summary["kind"], kind or default_kind(result)
+    fitting = _fitting(what)
     if kind not in KINDS:
-        raise InputError(f"unknown kind of plot '{kind}'; {did_you_mean(kind, KINDS)}")
-    _, *valid = inspect.signature(KINDS[kind]).parameters
+        raise InputError(f"unknown kind of plot '{kind}'; {did_you_mean(kind, fitting)}")
+    if kind not in fitting:
+        raise InputError(
+            f"plot {kind} draws a {' or a '.join(KINDS[kind].draws)}, and this is a {what}; "
+            f"choose from: {', '.join(fitting)}"
+        )
+    draw = KINDS[kind].draws[what]
+    _, *valid = inspect.signature(draw).parameters
     for option in sorted(options.keys() - valid):
-        raise InputError(f"plot {kind} has no option '{option}'; {did_you_mean(option, valid)}")
-    figure = KINDS[kind](Run(Path(result)) if isinstance(result, str | os.PathLike) else result, **options)
+        raise InputError(f"plot {kind} has no option '{option}' for a {what}; {did_you_mean(option, valid)}")
+    figure = draw(result, **options)
     if out is not None:
         save_figure(figure, Path(out))
     return figure

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
@@ -19,7 +18,7 @@ from matplotlib.ticker import Formatter
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from udn_sim.plots.binning import Grid, places_of
-from udn_sim.plots.figures import FONT_PT, INK, VERBATIM, NotebookFigure, shortened
+from udn_sim.plots.figures import FONT_PT, INK, VERBATIM, NotebookFigure, figure_of, shortened
 from udn_sim.results.scenery import Scenery
 
 Key = list[tuple[Artist, str]]
@@ -77,11 +76,6 @@ class Frame:
         ax.set_axis_off()
         ax.apply_aspect()
         return 72 * ax.bbox.width / ax.figure.dpi / self.size_m[0]
-
-
-def figure_of(ax: Axes) -> Figure:
-    """The whole figure, even where `ax` is in a subfigure."""
-    return cast(Figure, ax.figure.figure)
 
 
 def _path(lines: np.ndarray) -> Path:

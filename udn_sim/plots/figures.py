@@ -4,9 +4,10 @@ import io
 import logging
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from udn_sim.errors import InputError
@@ -31,6 +32,11 @@ class NotebookFigure(Figure):
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return rendered(self, "png"), {"width": round(100 * self.get_figwidth())}
+
+
+def figure_of(ax: Axes) -> Figure:
+    """The whole figure, even where `ax` is in a subfigure."""
+    return cast(Figure, ax.figure.figure)
 
 
 def shortened(text: str, characters: int) -> str:

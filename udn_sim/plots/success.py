@@ -17,6 +17,7 @@ from udn_sim.errors import InputError
 from udn_sim.plots import basemap
 from udn_sim.plots.basemap import Frame, Key
 from udn_sim.plots.binning import SuccessCounts, count_successes, link_failure_places, places_of, tries
+from udn_sim.plots.figures import figure_of
 from udn_sim.results.run import Run
 from udn_sim.results.wording import headline, plural
 
@@ -75,7 +76,7 @@ def success_map(
         basemap.draw_legend(ax, columns)
         if has_own_figure:
             frame.make_room(ax, legend_rows=max(map(len, columns)))
-    return basemap.figure_of(ax)
+    return figure_of(ax)
 
 
 def _totals_in_words(counts: SuccessCounts) -> str:
