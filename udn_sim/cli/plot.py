@@ -29,7 +29,7 @@ def plot(
     min_attempts: Annotated[int | None, typer.Option(metavar="N", help="Bins with fewer are grey. Default: 5.")] = None,
     bin_s: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="Interval of a run's learning curves. Default: to suit the evidence."),
+        typer.Option(metavar="SECONDS", help="Interval of a run's curves. Default: to suit the evidence."),
     ] = None,
     cell: Annotated[int | None, typer.Option(metavar="N", help="Whose cell-list. Default: the busiest cell.")] = None,
     log_steps: Annotated[bool, typer.Option("--log-steps", help="Draw regret on a logarithmic axis of steps.")] = False,

@@ -12,10 +12,12 @@ from matplotlib.figure import Figure
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.plots.figures import save_figure
 from udn_sim.plots.game_curves import game_learning, regret
+from udn_sim.plots.lists import cell_list
+from udn_sim.plots.run_curves import learning
 from udn_sim.plots.success import success_map
 from udn_sim.results.loading import load
 
-__all__ = ["KINDS", "default_kind", "game_learning", "plot", "regret", "success_map"]
+__all__ = ["KINDS", "cell_list", "default_kind", "game_learning", "learning", "plot", "regret", "success_map"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Kind:
 KINDS = {
     "success-map": Kind("Where handovers succeed, with sites, streets and link failures.", {"run": success_map}),
     "regret": Kind("Mean cumulative regret, with error bars.", {"game": regret}),
-    "learning": Kind("The figures of merit against time.", {"game": game_learning}),
+    "learning": Kind("The figures of merit against time.", {"run": learning, "game": game_learning}),
+    "cell-list": Kind("One cell's list over time, with its estimates of p and q.", {"run": cell_list}),
 }
 
 

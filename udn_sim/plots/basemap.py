@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
@@ -18,11 +17,9 @@ from matplotlib.ticker import Formatter
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from udn_sim.plots.binning import Grid, places_of
+from udn_sim.plots.charts import Key, colour_bar
 from udn_sim.plots.figures import FONT_PT, INK, VERBATIM, NotebookFigure, figure_of, shortened
 from udn_sim.results.scenery import Scenery
-
-Key = list[tuple[Artist, str]]
-"""One column of a legend."""
 
 # Layers, from the bottom.
 DATA, CITY, OUTLINE, EVENTS, SITES = range(1, 6)
@@ -211,11 +208,7 @@ def draw_titles(ax: Axes, title: str, subtitle: str) -> None:
 def draw_colour_bar(ax: Axes, colours: ScalarMappable, label: str, ticks: Formatter) -> None:
     west_m, east_m, south_m, north_m = ax.axis()
     height = min(0.96, 0.6 * (east_m - west_m) / (north_m - south_m))
-    beside = ax.inset_axes((1.015, (1 - height) / 2, 0.025, height))
-    bar = figure_of(ax).colorbar(colours, cax=beside, format=ticks)
-    bar.set_label(label, fontsize=FONT_PT, color=INK)
-    beside.tick_params(labelsize=FONT_PT, length=2.5, width=0.5, colors=INK)
-    beside.spines["outline"].set_linewidth(0.5)
+    colour_bar(ax, colours, label, height, format=ticks)
 
 
 def draw_legend(ax: Axes, columns: list[Key]) -> None:

@@ -71,6 +71,7 @@ def game_learning(
         key.append((line, name))
     for panel, label in zip(axes, ("Arms examined per step", "Success per step"), strict=True):
         panel.set_xlim(0, result.summary["steps"])
+        charts.widen(panel, 0.1, within=(0, np.inf))
         panel.locator_params(axis="x", nbins=4)
         charts.label_axes(panel, "Step", label)
     return _finish(result, axes, ax is None, key, "")
