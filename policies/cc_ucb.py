@@ -18,14 +18,17 @@ from typing import Any
 import numpy as np
 
 from udn_sim.compiled import kernel
-from udn_sim.policy.index import ATTEMPTS, COST, EXAMINED, FIRST, HEARD, LEAVE_OUT, NOMINAL_COST, SUCCESSES, IndexPolicy
+from udn_sim.policy.index import ATTEMPTS, COST, EXAMINED, FIRST, HEARD, NOMINAL_COST, SUCCESSES, IndexPolicy
 from udn_sim.policy.interface import Neighbours
+from udn_sim.policy.theory import LEAVE_OUT, Array
 
 _NEVER_ATTEMPTED = 1e300  # Infinite for every purpose, yet after the unexamined arms.
 
 
 @kernel
-def _score(counts: np.ndarray, rounds: float, settings: np.ndarray, stream: np.ndarray, scores: np.ndarray) -> None:
+def _score(
+    counts: Array, rounds: float, max_length: int, settings: Array, stream: Array, work: Array, scores: Array
+) -> None:
     algorithm, alpha, epsilon, known_cost, levels = settings[0], settings[1], settings[2], settings[3], settings[4]
     spread = alpha * math.log(max(rounds, 2.0))
     for arm in range(len(scores)):

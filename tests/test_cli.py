@@ -103,9 +103,7 @@ def test_a_saved_scenario_gives_the_same_tables_from_elsewhere(cli, monkeypatch)
     first, again = udn_sim.load("moved"), udn_sim.load("again")
     assert len(first.handovers) > 0
     for table in ("cells", "neighbours", "rounds", "handovers", "link_failures", "attachments"):
-        pd.testing.assert_frame_equal(
-            first.table(table), again.table(table), check_exact=True
-        )
+        pd.testing.assert_frame_equal(first.table(table), again.table(table), check_exact=True)
 
 
 def test_a_module_in_the_current_directory_can_be_the_policy(cli):

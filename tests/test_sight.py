@@ -30,5 +30,5 @@ def test_blocks_cut_line_of_sight(mast_height_m, los, error_figures):
     seems_clear = actual_dbm > (los_dbm + nlos_dbm) / 2
     print(f"wrong: {(~seems_clear)[clear & telling].mean():.2%} of clear, {seems_clear[~clear & telling].mean():.2%}")
     # A soft state reaches round corners on purpose.
-    assert seems_clear[clear & telling].mean() > (0.9 if los == "hard" else 0.99)
+    assert seems_clear[clear & telling].mean() > 0.98
     assert seems_clear[~clear & telling].mean() < (0.01 if los == "hard" else 0.15)

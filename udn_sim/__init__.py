@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from udn_sim.api import run, save
     from udn_sim.errors import InputError, PolicyError
+    from udn_sim.game.api import bandit
+    from udn_sim.game.paper import paper
     from udn_sim.inspection import check, neighbour_graph
     from udn_sim.plots import plot
+    from udn_sim.policy.checker import check_policy
     from udn_sim.policy.interface import Feedback, Neighbours, Policy, Proposal, Request
+    from udn_sim.policy.theory import best_list, best_value, list_value, regret_lower_bound
     from udn_sim.radio.path_loss import LargeScale
     from udn_sim.results.loading import load
     from udn_sim.results.run import Run
@@ -18,9 +22,13 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "api": "run save",
     "errors": "InputError PolicyError",
+    "game.api": "bandit",
+    "game.paper": "paper",
     "inspection": "check neighbour_graph",
     "plots": "plot",
+    "policy.checker": "check_policy",
     "policy.interface": "Feedback Neighbours Policy Proposal Request",
+    "policy.theory": "best_list best_value list_value regret_lower_bound",
     "radio.path_loss": "LargeScale",
     "results.loading": "load",
     "results.run": "Run",

@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from udn_sim.policy.loader import PolicyChoice, PolicyLike, as_table, load_policy
-from udn_sim.results.directory import staged
+from udn_sim.results.directory import produce
 from udn_sim.results.run import RUN_FILES, SUCCESS_MAP, Run
 from udn_sim.schema.loading import ScenarioLike, as_tables, load_scenario
 from udn_sim.schema.scenario import Scenario
@@ -48,25 +47,22 @@ def run(
     Without `out` the results last as long as the returned object; `udn_sim.save` keeps them.
     """
     resolved, choice = resolve(scenario, policy, seed, settings)
-    threads = threads or usable_cores()
-    if out is None:
-        scratch = tempfile.TemporaryDirectory(prefix="udn-sim-")
-        Simulation(resolved, choice, Path(scratch.name), threads).run(progress)
-        return Run(Path(scratch.name), keep_alive=scratch)
-    with staged(Path(out), RUN_FILES, overwrite) as folder:
-        Simulation(resolved, choice, folder, threads).run(progress)
-        _complete(Run(folder), csv)
-    return Run(Path(out))
+
+    def write(folder: Path) -> None:
+        Simulation(resolved, choice, folder, threads or usable_cores()).run(progress)
+
+    return produce(out, RUN_FILES, overwrite, Run, write, lambda result: _complete(result, csv))
 
 
 def save(result: Run, out: PathLike, *, overwrite: bool = False, csv: bool = False) -> Run:
     """Write a run to a directory, as `run(out=...)` would have."""
-    with staged(Path(out), RUN_FILES, overwrite) as folder:
+
+    def write(folder: Path) -> None:
         for source in (result.directory / name for name in RUN_FILES):
             if source.exists():
                 (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / source.name)
-        _complete(Run(folder), csv)
-    return Run(Path(out))
+
+    return produce(out, RUN_FILES, overwrite, Run, write, lambda saved: _complete(saved, csv))
 
 
 def _complete(result: Run, csv: bool) -> None:

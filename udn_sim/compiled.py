@@ -27,7 +27,9 @@ _ours: set[Any] = set()
 def _cache_directory(source_folder: Path) -> str:
     """Numba notices edits to a function's own file only, so the folder is named after all that it may inline."""
     digest = hashlib.sha256()
-    inlined = [_PACKAGE / "compiled.py", _PACKAGE / "draws.py"]
+    inlined = [
+        _PACKAGE / name for name in ("compiled.py", "draws.py", "clock.py", "policy/index.py", "policy/theory.py")
+    ]
     for source in [*inlined, *sorted(source_folder.glob("*.py"))]:
         digest.update(source.read_bytes())
     root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("udn-sim"))

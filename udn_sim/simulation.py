@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from udn_sim.network.network import Network
+from udn_sim.network.pilot import pilot_statistics
 from udn_sim.policy.loader import PolicyChoice
 from udn_sim.policy.memory import learned_text
 from udn_sim.radio.channel import Propagation
@@ -28,7 +29,6 @@ from udn_sim.world.world import World
 
 Progress = Callable[[float], None]
 """Is told the share of the work that is done."""
-_UE_TICKS_PER_SLICE = 100_000
 
 
 def scenery_of(world: World) -> Scenery:
@@ -52,28 +52,24 @@ def _calm_collector() -> Iterator[None]:
 class Simulation:
     """Building it is the run's start-up; `run` does the rest and leaves the results in `folder`."""
 
-    def __init__(
-        self, scenario: Scenario, policy: PolicyChoice, folder: Path, threads: int = 1, copy_inputs: bool = True
-    ) -> None:
+    def __init__(self, scenario: Scenario, policy: PolicyChoice, folder: Path, threads: int = 1) -> None:
         self.scenario, self.policy, self.folder = scenario, policy, folder
         with _calm_collector():
             self.world = World(scenario)
-            self._input_hashes = provenance.keep_scenario(as_tables(scenario), folder, copy_inputs)
+            portable, self._input_hashes = provenance.keep_inputs(as_tables(scenario), folder)
+            provenance.write_toml(portable, folder / provenance.SCENARIO)
             propagation = Propagation(self.world)
             self.log = Recorder(folder, scenario.warmup_s)
             self.network = Network(propagation, policy, self.log, threads)
+            if self.network.cells.learned:
+                self.network.cells.learned.restore(self.network.cells.policies)
+            if policy.cls.needs_pilot and scenario.handover.uses_lists:
+                self.network.cells.statistics = pilot_statistics(propagation, threads)
 
     def run(self, progress: Progress | None = None) -> None:
         network = self.network
-        slice_us = network.receivers.period_us * max(_UE_TICKS_PER_SLICE // len(network.ues), 1)
-        with _calm_collector(), contextlib.closing(self.log), contextlib.closing(network.receivers):
-            while network.env.now < network.end_us:
-                network.run_until(network.env.now + slice_us)
-                self.log.flush()
-                if progress:
-                    progress(network.env.now / network.end_us)
-            totals = network.finish()
-            self.log.flush(at_least_rows=1)
+        with _calm_collector(), contextlib.closing(self.log):
+            totals = network.run(progress)
         self._write_tables(totals)
         if learned := learned_text(network.cells.policies, network.cells.neighbourhoods):
             (self.folder / LEARNED).write_text(learned, encoding="utf-8")

@@ -9,8 +9,11 @@ from typing import Annotated, NoReturn
 import typer
 
 import udn_sim
+from udn_sim.cli.bandit import bandit, paper
 from udn_sim.cli.check import check
+from udn_sim.cli.check_policy import check_policy
 from udn_sim.cli.listing import list_shipped
+from udn_sim.cli.new import new
 from udn_sim.cli.plot import plot
 from udn_sim.cli.run import run
 from udn_sim.cli.schema import schema
@@ -28,6 +31,10 @@ app = typer.Typer(
 app.command("run")(run)
 app.command("plot")(plot)
 app.command("check")(check)
+app.command("check-policy")(check_policy)
+app.command("new")(new)
+app.command("bandit")(bandit)
+app.command("paper")(paper)
 app.command("list")(list_shipped)
 app.command("schema")(schema)
 

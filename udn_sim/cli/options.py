@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -23,6 +24,13 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in ues.0.count=50. May be repeated."),
 ]
+Policies = Annotated[
+    list[str] | None, typer.Option("--policy", metavar="P", help="A policy, as for `run`. May be repeated.")
+]
+Out = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Where results go. Default: a new one in runs/.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results there.")]
 
 
 def parsed(settings: list[str] | None) -> dict[str, Any]:

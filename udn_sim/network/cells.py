@@ -27,8 +27,7 @@ class Cells:
         self.policies: list[GuardedPolicy] = (
             instantiate(policy, self.neighbourhoods, scenario.seed) if uses_lists else []
         )
-        if learned:
-            learned.restore(self.policies)
+        self.learned = learned
         self.offered_erlang: Iterator[np.ndarray] = offered_traffic(scenario, table, world.area)
         holding_s = np.array([group.holding_s for group in scenario.cells])[table.group]
         self.places = Occupancy(scenario.seed, table.capacity.to_numpy(), holding_s, next(self.offered_erlang))

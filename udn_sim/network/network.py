@@ -1,5 +1,6 @@
 """The whole network as one SimPy model."""
 
+import contextlib
 import heapq
 import itertools
 import operator
@@ -24,10 +25,11 @@ from udn_sim.world import traffic
 
 Chore = tuple[int, Callable[[Any], None], Any]
 _time_of = operator.itemgetter(0)
+_UE_TICKS_PER_SLICE = 100_000
 
 
 class Network:
-    """Build it, call `run_until` as often as you like, and then `finish`."""
+    """Call `run`; or `run_until` as often as you like, and then `finish`."""
 
     def __init__(self, propagation: Propagation, policy: PolicyChoice, log: Recorder, threads: int = 1) -> None:
         world = self.world = propagation.world
@@ -42,6 +44,16 @@ class Network:
         env.process(self._do_chores())
         env.process(self._ticks())
 
+    def run(self, progress: Callable[[float], None] | None = None) -> Totals:
+        slice_us = self.receivers.period_us * max(_UE_TICKS_PER_SLICE // len(self.ues), 1)
+        with contextlib.closing(self.receivers):
+            while self.env.now < self.end_us:
+                self.run_until(self.env.now + slice_us)
+                self.services.log.flush()
+                if progress:
+                    progress(self.env.now / self.end_us)
+            return self.finish()
+
     def run_until(self, time_us: int) -> None:
         self.env.run(until=min(time_us, self.end_us))
 
@@ -51,7 +63,7 @@ class Network:
             if hasattr(ue, "process") and not ue.has_left:
                 life.leave(ue)
         self.env.run(until=Alarm(self.env, 0))
-        self.receivers.close()
+        self.services.log.flush(at_least_rows=1)
         detections, gap_us, load_us = (
             now - then for now, then in zip(self._running_totals(), self._at_warmup, strict=True)
         )

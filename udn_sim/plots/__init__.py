@@ -29,8 +29,10 @@ class Kind:
 
 KINDS = {
     "success-map": Kind("Where handovers succeed, with sites, streets and link failures.", {"run": success_map}),
-    "regret": Kind("Mean cumulative regret, with error bars.", {"game": regret}),
-    "learning": Kind("The figures of merit against time.", {"run": learning, "game": game_learning}),
+    "regret": Kind("Mean cumulative regret, with error bars.", {"game": regret, "paper": regret}),
+    "learning": Kind(
+        "The figures of merit against time.", {"run": learning, "game": game_learning, "paper": game_learning}
+    ),
     "cell-list": Kind("One cell's list over time, with its estimates of p and q.", {"run": cell_list}),
 }
 

@@ -13,19 +13,19 @@ import numpy as np
 from udn_sim import draws
 from udn_sim.compiled import inlined, kernel
 from udn_sim.policy.interface import Feedback, Neighbours, Policy, Request
+from udn_sim.policy.theory import LEAVE_OUT, work_space
 
 # The rows of `counts`. NOMINAL_COST is a constant, not a count.
 EXAMINED, HEARD, COST, ATTEMPTS, SUCCESSES, NOMINAL_COST = range(6)
-LEAVE_OUT = -math.inf
 FIRST = math.inf
 LONGEST_WINDOW = 100_000
 
 
 class IndexPolicy(Policy):
-    """Set `score` to a kernel `score(counts, rounds, settings, stream, scores)` that fills `scores` by arm.
+    """Set `score` to a kernel `score(counts, rounds, max_length, settings, stream, work, scores)` that fills `scores`.
 
     `counts` is [row, arm]; `rounds` counts this cell's proposals, this one included; `settings` holds the numbers
-    given to `__init__`; `stream` feeds `next_uniform` and `next_beta`.
+    given to `__init__`; `stream` feeds `next_uniform` and `next_beta`; `work` is for `theory.score_by_theorem`.
 
     To forget, give `discount` (each round keeps this share of the counts) or `window` (only so many rounds count).
     `rounds` then stops growing at the length of the memory, as in Garivier and Moulines 2011.
@@ -56,12 +56,13 @@ class IndexPolicy(Policy):
         self.counts[NOMINAL_COST] = neighbours.costs
         self.stream = np.array([rng.bit_generator.random_raw(), 0], np.uint64)
         self.proposals = self.observations = 0
+        self.work = work_space(len(neighbours))
         self._scores, self._order = np.zeros(len(neighbours)), np.zeros(len(neighbours), np.int64)
 
     def propose(self, request: Request) -> np.ndarray:
         self.proposals += 1
         rounds = min(float(self.proposals), self.longest_memory)
-        type(self).score(self.counts, rounds, self.settings, self.stream, self._scores)
+        type(self).score(self.counts, rounds, request.max_length, self.settings, self.stream, self.work, self._scores)
         return self._order[: min(rank(self._scores, self.stream, self._order), request.max_length)].copy()
 
     def observe(self, feedback: Feedback) -> None:
@@ -128,6 +129,12 @@ def rank(scores: np.ndarray, stream: np.ndarray, order: np.ndarray) -> int:
         order[place] = arm
         length += 1
     return length
+
+
+@inlined
+def mean_cost(counts: np.ndarray, arm: int) -> float:
+    """With the nominal cost counted as one more examination."""
+    return (counts[COST, arm] + counts[NOMINAL_COST, arm]) / (counts[EXAMINED, arm] + 1)
 
 
 @inlined

@@ -3,7 +3,9 @@
 import hashlib
 import importlib
 import inspect
+import itertools
 import pkgutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -61,6 +63,21 @@ def load_policy(policy: PolicyLike) -> PolicyChoice:
     except InputError as error:
         raise PolicyError(str(error)) from error
     return PolicyChoice(cls, options, label, _source_sha256(cls))
+
+
+def by_label(policies: Any) -> dict[str, PolicyLike]:
+    """Several policies under the names that results show: as typed, unless a dictionary gives names."""
+    if isinstance(policies, Mapping) and "kind" not in policies:
+        return dict(policies)
+    labelled: dict[str, Any] = {}
+    for policy in policies if isinstance(policies, list | tuple) else [policies]:
+        name = label = str(policy) if isinstance(policy, str | Path) else load_policy(policy).label
+        for number in itertools.count(2):
+            if label not in labelled:
+                break
+            label = f"{name} ({number})"
+        labelled[label] = policy
+    return labelled
 
 
 def _reference(kind: str) -> str:

@@ -33,7 +33,6 @@ class Propagation:
         self.walls_db = np.column_stack([penetration_db(scenario.ues, ues, ghz) for ghz in self.carriers_ghz])
         settings, records = self._settings(len(kinds)), self._cell_records()
         records["carrier"] = carrier_of_cell
-        self.power_dbm = records["power_dbm"].copy()
         records["profile"], law_records, law_table = laws.tabulate(scenario, cells, kinds)
         channel = Channel(
             settings,
@@ -60,7 +59,7 @@ class Propagation:
     @cached_property
     def typical_ranking(self) -> tuple[np.ndarray, np.ndarray]:
         """The four strongest cells, and their mean RSRP in dBm, at places where UEs can be: two of [place, rank]."""
-        places_m = self.world.typical_places(int(np.clip(_TYPICAL_PLACES_PER_CELL * len(self.power_dbm), 4e3, 4e5)))
+        places_m = self.world.typical_places(int(np.clip(_TYPICAL_PLACES_PER_CELL * len(self.world.cells), 4e3, 4e5)))
         tracked_cells = self.world.scenario.radio.tracked_cells
         cells, powers_mw = tracking.strongest(self.channel, places_m - self.world.area.centre_m, tracked_cells, 4)
         return cells, 10 * np.log10(np.maximum(powers_mw, 1e-30))

@@ -26,7 +26,8 @@ class Receivers:
     """`ues` and `scans` are the records of `ue_records`, which the UEs' processes read and write between ticks."""
 
     def __init__(self, propagation: Propagation, candidates: np.ndarray | None = None, threads: int = 1) -> None:
-        world, self.channel, self._power_dbm = propagation.world, propagation.channel, propagation.power_dbm
+        world, self._power_dbm = propagation.world, propagation.channel.cells["power_dbm"]
+        self.channel = propagation.channel._replace(cells=propagation.channel.cells.copy())  # A run changes them.
         scenario, count = world.scenario, len(world.ues)
         rules = tick_rules(scenario, len(propagation.carriers_ghz))
         self.rules, self.period_us = rules[0], int(rules[0]["period_us"])

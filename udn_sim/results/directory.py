@@ -4,14 +4,16 @@ import contextlib
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterator
+import tempfile
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import filelock
 
 from udn_sim.errors import InputError
 
+Result = TypeVar("Result")
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
 _LOCK, _PARTIAL = ".lock", ".partial"
@@ -61,6 +63,25 @@ def staged(directory: Path, names: Collection[str], overwrite: bool) -> Iterator
                 entry.rename(directory / entry.name)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def produce(
+    out: str | os.PathLike[str] | None,
+    names: Collection[str],
+    overwrite: bool,
+    reader: Callable[[Path, object], Result],
+    write: Callable[[Path], None],
+    illustrate: Callable[[Result], None],
+) -> Result:
+    """Write results to `out` and illustrate them; or, without `out`, to a folder that lasts as long as they do."""
+    if out is None:
+        scratch = tempfile.TemporaryDirectory(prefix="udn-sim-")
+        write(Path(scratch.name))
+        return reader(Path(scratch.name), scratch)
+    with staged(Path(out), names, overwrite) as folder:
+        write(folder)
+        illustrate(reader(folder, None))
+    return reader(Path(out), None)
 
 
 def _remove(path: Path) -> None:

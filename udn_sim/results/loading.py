@@ -7,9 +7,10 @@ from typing import Any
 from udn_sim.errors import InputError
 from udn_sim.results.directory import read_summary
 from udn_sim.results.game import GameResult
+from udn_sim.results.paper import PaperResult
 from udn_sim.results.run import Run
 
-_READERS = {"run": Run, "game": GameResult}
+_READERS = {"run": Run, "game": GameResult, "paper": PaperResult}
 
 
 def load(directory: str | os.PathLike[str]) -> Any:

@@ -27,18 +27,19 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def keep_scenario(tables: dict[str, Any], folder: Path, copy_inputs: bool = True) -> dict[str, str]:
-    """Write the scenario into `folder`, with copies of its files. Returns each file's hash by its name there."""
+def keep_inputs(tables: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    """Copy the files that `tables` name into `folder`. Returns the tables naming the copies, and the copies' hashes."""
     copies: dict[Path, Path] = {}
     for file in named_files(tables):
         copy = Path(INPUTS, file.name)
         copies[file] = Path(INPUTS, str(len(copies)), file.name) if copy in copies.values() else copy
-        if copy_inputs:
-            (folder / copies[file]).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, folder / copies[file])
+        (folder / copies[file]).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / copies[file])
+    return with_files(tables, copies.__getitem__), {c.as_posix(): sha256_of(folder / c) for c in copies.values()}
+
+
+def write_toml(tables: dict[str, Any], path: Path) -> None:
     try:
-        text = tomli_w.dumps(with_files(tables, copies.__getitem__) if copy_inputs else tables)
+        path.write_text(tomli_w.dumps(tables), encoding="utf-8")
     except TypeError as error:
         raise InputError(f"an option cannot be saved with the scenario: {error}") from None
-    (folder / SCENARIO).write_text(text, encoding="utf-8")
-    return {copy.as_posix(): sha256_of(file) for file, copy in copies.items()}

@@ -18,7 +18,9 @@ _BATCH = 8
 
 
 def speed_m_s(model: ues.Moving, rng: np.random.Generator) -> float:
-    return (rng.uniform(*model.speed_kmh) if isinstance(model.speed_kmh, list) else model.speed_kmh) / 3.6
+    return (
+        rng.uniform(model.speed_kmh[0], model.speed_kmh[1]) if isinstance(model.speed_kmh, list) else model.speed_kmh
+    ) / 3.6
 
 
 def at_speed(places_m: Iterator[Xy], speed_m_s: float, pause_s: float = 0.0) -> Waypoints:
@@ -89,7 +91,7 @@ def _ways_on(streets: Streets, behind: int, node: int) -> tuple[list[int], bool]
     ways = [way for way in streets.graph[node] if way != behind] or [behind]
     turns = {way: abs(np.angle((complex(*streets.nodes_m[way]) - here) / (here - came_from))) for way in ways}
     ways.sort(key=turns.__getitem__)
-    return ways, len(ways) > 1 and turns[ways[1]] - turns[ways[0]] < 1e-6
+    return ways, len(ways) > 1 and bool(turns[ways[1]] - turns[ways[0]] < 1e-6)
 
 
 def _choose(ways: list[int], straight_share: float, draw: float) -> int:

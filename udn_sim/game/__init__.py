@@ -1,0 +1,1 @@
+"""The paper's abstract bandit, played by the same policy classes as the network."""
