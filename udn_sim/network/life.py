@@ -64,7 +64,7 @@ def _follow_lists(ue: Ue) -> Procedure[None]:
 
 def _follow_all_cells(ue: Ue) -> Procedure[None]:
     """The tick holds a report back until `armed_us`, so waiting to retry costs no event."""
-    ue.signals.armed_us[ue.index] = 0
+    ue.signals.armed_us[ue.index], ue.signals.gamma[ue.index] = 0, ue.services.settings.gamma
     while ue.serving != NO_CELL:
         yield ue.waits_for(SCAN_END)
         outcome = yield from procedures.attempt(ue, None)

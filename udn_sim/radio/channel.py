@@ -79,6 +79,7 @@ class Propagation:
         subcarriers_hz = 1e3 * cells.groupby("carrier_ghz").subcarrier_khz.first().to_numpy()
         entry["ue_kinds"], entry["has_sectors"] = ue_kinds, cells.azimuth_deg.notna().any()
         entry["los_steepness"][carriers] = np.sqrt(20 / wavelengths_m) if radio.los == "soft" else _ABRUPT
+        entry["site_correlation"] = radio.site_correlation
         entry["shadow_db_per_m"] = _CORNER_DB / (radio.corner_m if radio.los == "soft" else 1)
         entry["noise_mw"][carriers] = subcarriers_hz * 10 ** ((_THERMAL_DBM_HZ + radio.noise_figure_db) / 10)
         entry["fading_steps_per_m"][carriers] = fields.FADING_STEPS_PER_WAVELENGTH / wavelengths_m

@@ -59,7 +59,7 @@ def evaluate(
         _los_among_buildings(channel, bank, work)
     else:
         _los_by_chance(channel, bank, work)
-    _shadow_and_mix(channel, bank, work, wall_db)
+    _shadow_and_mix(channel, bank, work, _common_shadowing(channel, x_m, y_m), wall_db)
 
 
 @inlined
@@ -128,11 +128,11 @@ def _apply_sectors(channel: Channel, bank: Record, work: Record) -> None:
 
 @inlined
 def _tile_place(
-    work: Record, lane: int, texels_per_m: float32, site_key: uint32, field: uint32
+    east_m: float32, north_m: float32, texels_per_m: float32, site_key: uint32, field: uint32
 ) -> tuple[uint32, float32, float32]:
     """The texel and the way into it. Fields move with their site, so they stay smooth across a wrapped edge."""
     offset = uint32(uint32(site_key * field) >> 14)
-    across, down = work.east_m[lane] * texels_per_m, work.north_m[lane] * texels_per_m
+    across, down = east_m * texels_per_m, north_m * texels_per_m
     left, top = np.floor(across), np.floor(down)
     column = uint32(uint32(int32(left) + offset) & uint32(TILE_SIDE - 1))
     row = uint32(uint32(int32(top) + uint32(offset // uint32(TILE_SIDE))) & uint32(TILE_SIDE - 1))
@@ -161,7 +161,7 @@ def _los_by_chance(channel: Channel, bank: Record, work: Record) -> None:
     steepness = channel.settings[0].los_steepness[bank.carrier]
     for lane in range(LANES):
         work.state_texel[lane], work.state_right[lane], work.state_down[lane] = _tile_place(
-            work, lane, bank.state_texels_per_m[lane], bank.site_key[lane], STATE_FIELD
+            work.east_m[lane], work.north_m[lane], bank.state_texels_per_m[lane], bank.site_key[lane], STATE_FIELD
         )
     for lane in range(LANES):
         work.state_texel[lane] = channel.tile[work.state_texel[lane]]
@@ -194,22 +194,32 @@ def _los_among_buildings(channel: Channel, bank: Record, work: Record) -> None:
 
 
 @inlined
-def _shadow_and_mix(channel: Channel, bank: Record, work: Record, wall_db: float32) -> None:
+def _common_shadowing(channel: Channel, x_m: float32, y_m: float32) -> float32:
+    """The part, in deviations, that all sites share. It has the first law's decorrelation distance."""
+    correlation = channel.settings[0].site_correlation
+    if correlation == 0:
+        return ZERO
+    texel, right, down = _tile_place(x_m, y_m, channel.laws[0].nlos_texels_per_m, uint32(1), NLOS_FIELD)
+    return np.sqrt(correlation) * _gaussian(channel.tile[texel], right, down)
+
+
+@inlined
+def _shadow_and_mix(channel: Channel, bank: Record, work: Record, common: float32, wall_db: float32) -> None:
     for lane in range(LANES):
         work.los_texel[lane], work.los_right[lane], work.los_down[lane] = _tile_place(
-            work, lane, bank.los_texels_per_m[lane], bank.site_key[lane], LOS_FIELD
+            work.east_m[lane], work.north_m[lane], bank.los_texels_per_m[lane], bank.site_key[lane], LOS_FIELD
         )
         work.nlos_texel[lane], work.nlos_right[lane], work.nlos_down[lane] = _tile_place(
-            work, lane, bank.nlos_texels_per_m[lane], bank.site_key[lane], NLOS_FIELD
+            work.east_m[lane], work.north_m[lane], bank.nlos_texels_per_m[lane], bank.site_key[lane], NLOS_FIELD
         )
     for lane in range(LANES):
         work.los_texel[lane] = channel.tile[work.los_texel[lane]]
         work.nlos_texel[lane] = channel.tile[work.nlos_texel[lane]]
-    direct_share = channel.settings[0].direct_share
+    direct_share, own = channel.settings[0].direct_share, np.sqrt(ONE - channel.settings[0].site_correlation)
     for lane in range(LANES):
         power_dbm, weight = bank.power_dbm[lane] - wall_db, work.los_weight[lane]
-        los = _gaussian(work.los_texel[lane], work.los_right[lane], work.los_down[lane])
-        nlos = _gaussian(work.nlos_texel[lane], work.nlos_right[lane], work.nlos_down[lane])
+        los = common + own * _gaussian(work.los_texel[lane], work.los_right[lane], work.los_down[lane])
+        nlos = common + own * _gaussian(work.nlos_texel[lane], work.nlos_right[lane], work.nlos_down[lane])
         los_mw = weight * from_db(power_dbm + work.los_db[lane] + work.los_shadowing_db[lane] * los)
         nlos_mw = (ONE - weight) * from_db(power_dbm + work.nlos_db[lane] + bank.nlos_shadowing_db[lane] * nlos)
         bank.ahead_mw[lane] = los_mw + nlos_mw

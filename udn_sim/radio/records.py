@@ -65,7 +65,7 @@ CHANNEL_SETTINGS = record(
     "b1: has_sectors has_buildings has_map",
     f"f4[{MAX_CARRIERS}]: los_steepness noise_mw",
     f"f8[{MAX_CARRIERS}]: fading_steps_per_m",
-    "f4: direct_share shadow_db_per_m sight_reach_m map_step_m",
+    "f4: site_correlation direct_share shadow_db_per_m sight_reach_m map_step_m",
     "f4[2]: map_corner_m",
     "f8: tile_m",
     "f8[2]: tile_corner_m",

@@ -33,7 +33,8 @@ def tick_rules(scenario: Scenario, carriers: int) -> np.ndarray:
     def ticks(time_ms: float) -> int:
         return -(-ms_to_us(time_ms) // period_us)
 
-    event_k = 0 if handover.procedure == "ltm" else measurement.filter_k  # LTM decides on layer-1 reports.
+    on_layer_1 = handover.procedure == "ltm"  # The layer-3 filter and the time-to-trigger belong to RRC.
+    event_k = 0 if on_layer_1 else measurement.filter_k
     gap_ticks = ticks(measurement.gap_period_ms)
     values = {
         "period_us": period_us,
@@ -67,7 +68,7 @@ def tick_rules(scenario: Scenario, carriers: int) -> np.ndarray:
         "is_a3": handover.event == "a3",
         "offset_db": handover.offset_db,
         "hysteresis_db": handover.hysteresis_db,
-        "time_to_trigger_us": ms_to_us(handover.time_to_trigger_ms),
+        "time_to_trigger_us": ms_to_us(handover.ltm_hold_ms if on_layer_1 else handover.time_to_trigger_ms),
         "serving_below": level(handover, "serving_below") if handover.event == "a5" else math.inf,
         "live_guard_db": -math.inf if has_round_guard(scenario) else guard_db(scenario),
         "has_pair_offsets": scenario.robustness.enabled,

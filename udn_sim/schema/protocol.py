@@ -70,6 +70,9 @@ class Handover(Section):
     recent_ms: Milliseconds = Field(2000, description="A link failure this soon after a handover is blamed on it.")
     max_prepared: int = Field(8, ge=1, le=MAX_LIST_LENGTH, description="Cells that `conditional` and `ltm` prepare.")
     watch_ms: Milliseconds = Field(1000, description="How long prepared cells are watched before the next list.")
+    ltm_hold_ms: Milliseconds = Field(
+        40, description="How long L1 reports must meet the event; LTM has no time-to-trigger."
+    )
     ltm_command_ms: Milliseconds = Field(5, description="From an L1 report to the switch command.")
     ltm_execution_ms: Milliseconds = Field(20, description="Interruption of a switch without random access.")
 

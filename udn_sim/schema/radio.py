@@ -42,6 +42,7 @@ class Radio(Section):
     """The channel."""
 
     shadowing: bool = Field(True, description="Spatially consistent shadowing.")
+    site_correlation: Share = Field(0, description="Correlation between the shadowing of different sites.")
     los: Annotated[Literal["soft", "hard", "always", "never"], AnyCase] = Field(
         "soft", description="The line-of-sight state: blended, switched or fixed."
     )
