@@ -17,6 +17,7 @@ from udn_sim.cli.new import new
 from udn_sim.cli.plot import plot
 from udn_sim.cli.run import run
 from udn_sim.cli.schema import schema
+from udn_sim.cli.verify import verify
 from udn_sim.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -35,6 +36,7 @@ app.command("check-policy")(check_policy)
 app.command("new")(new)
 app.command("bandit")(bandit)
 app.command("paper")(paper)
+app.command("verify")(verify)
 app.command("list")(list_shipped)
 app.command("schema")(schema)
 
