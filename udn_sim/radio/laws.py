@@ -34,6 +34,10 @@ LOS_DB, NLOS_DB, LOS_THRESHOLD, LOS_SHADOWING_DB, VERTICAL_DB = range(5)
 COLUMNS = 5
 _CERTAIN = 1e3  # In sigmas: far enough for the soft state to reach 0 or 1.
 
+_BY_DISTANCE = ("nlos_db", "los_db", "los_shadowing_db", "los_probability")
+# For a user's law, by the end of a field's name. The floor on losses catches a gain that is given in place of one.
+_LIMITS = {"shadowing_db": (0, 30), "los_db": (-50, np.inf), "_m": (1, np.inf), "probability": (0, 1)}
+
 
 def sector_of(group: CellGroup) -> Sector:
     return group.antenna if isinstance(group.antenna, Sector) else Sector()
@@ -101,22 +105,37 @@ def _law_function(model: Any) -> Callable[..., LargeScale]:
     def checked(*link: Any) -> LargeScale:
         try:
             answer = function(*link, **options)
-            law = answer if isinstance(answer, LargeScale) else LargeScale(np.asarray(answer, dtype=float))
-            for name, values in vars(law).items():
-                if name != "indoor_shadowing" and values is not None:
-                    _require_sane(name, np.broadcast_to(values, GROUND_M.shape))
-        except Exception as error:
+            return _sane_law(answer if isinstance(answer, LargeScale) else LargeScale(answer))
+        except (Exception, SystemExit) as error:
             raise InputError(f"path-loss model {model.kind} failed: {plugins.describe(error)}") from error
-        return law
 
     return checked
 
 
-def _require_sane(name: str, values: np.ndarray) -> None:
-    sane = np.isfinite(values)
-    if name.endswith("_m"):
-        sane &= values >= 1
-    if name == "los_probability":
-        sane &= (values >= 0) & (values <= 1)
-    if not sane.all():
-        raise ValueError(f"{name} is {values[~sane][0]} at {GROUND_M[~sane][0]:.2f} m")
+def _sane_law(law: LargeScale) -> LargeScale:
+    """A user's law with arrays for its lists, or a ValueError that names the field at fault."""
+    given = {name: value for name, value in vars(law).items() if name not in ("los_db", "indoor_shadowing")}
+    if law.los_db is not None:
+        given["los_db"] = law.los_db
+    sane: dict[str, Any] = {name: _sane_values(name, value) for name, value in given.items()}
+    if law.indoor_shadowing is not None:
+        if np.shape(law.indoor_shadowing) != (2,):
+            raise ValueError("indoor_shadowing must be a pair: a deviation in dB and a distance in metres")
+        names = ("indoor_shadowing_db", "indoor_decorrelation_m")
+        sane["indoor_shadowing"] = tuple(map(_sane_values, names, law.indoor_shadowing))
+    return replace(law, **sane)
+
+
+def _sane_values(name: str, given: Any) -> np.ndarray:
+    if given is None:
+        raise ValueError(f"{name} is None; the function must return the loss in dB at each distance")
+    values, by_distance = np.asarray(given, dtype=float), name in _BY_DISTANCE
+    if values.shape != () and not (by_distance and values.shape == GROUND_M.shape):
+        raise ValueError(f"{name} must be one number{', or one for each distance' if by_distance else ''}")
+    lowest, highest = next(limits for ending, limits in _LIMITS.items() if name.endswith(ending))
+    wrong = np.broadcast_to(~(np.isfinite(values) & (values >= lowest) & (values <= highest)), GROUND_M.shape)
+    if wrong.any():
+        row = wrong.argmax()
+        found = f"{values[row]:g} at {GROUND_M[row]:.2f} m" if values.ndim else f"{values:g}"
+        raise ValueError(f"{name} is {found}, but must be finite and from {lowest:g} to {highest:g}")
+    return values
