@@ -14,7 +14,7 @@ from udn_sim.verification.checks import STANDARD_ERRORS, Check, outside_figures
 _FORMULA_LOSS_DB, _FORMULA_PROBABILITY, _FORMULA_GAIN_DB = 0.01, 1e-6, 0.001
 # Rows of the kernel's table lie up to 1.6 % apart, so it cuts the corner of a breakpoint by up to 0.04 dB.
 _KERNEL_LOSS_DB = _FORMULA_LOSS_DB + 0.04
-# Straight above or below a mast there is no azimuth. The table's first row, 0.25 m aside, is 0.025 dB off at this range.
+# Straight above or below a mast has no azimuth. The table starts 0.25 m aside, which is 0.025 dB off at this range.
 _NEAREST_M, _ANTENNA_RANGE_M, _KERNEL_GAIN_DB = 0.25, 300, 0.03
 _KERNEL_PROBABILITY = 0.005  # For the table, and a field that is blended from bytes. Sampling error comes on top.
 _LOS_SITES = 4096
