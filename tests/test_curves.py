@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import udn_sim
 from udn_sim import InputError, plots
 from udn_sim.cli import main
-from udn_sim.plots.timeline import LearningCounts, count_learning, count_lists
+from udn_sim.results.timeline import LearningCounts, count_learning, count_lists
 
 ODD_NAME = r"_mine$\nonsense$.py"
 ROUNDS = [

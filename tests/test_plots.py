@@ -15,7 +15,7 @@ from matplotlib.image import imread
 import udn_sim
 from udn_sim import InputError
 from udn_sim.plots import plot, success_map
-from udn_sim.plots.binning import count_successes
+from udn_sim.results.binning import count_successes
 from udn_sim.results.scenery import Scenery
 
 PURPLE, TEAL, YELLOW = (68, 1, 84), (33, 145, 140), (253, 231, 37)  # Viridis at 0, 1/2 and 1.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from udn_sim.api import run, save
     from udn_sim.errors import InputError, PolicyError
+    from udn_sim.export import export_radio_map
     from udn_sim.game.api import bandit
     from udn_sim.game.paper import paper
     from udn_sim.inspection import check, neighbour_graph
@@ -25,6 +26,7 @@ _NAMES_BY_MODULE = {
     "errors": "InputError PolicyError",
     "game.api": "bandit",
     "game.paper": "paper",
+    "export": "export_radio_map",
     "inspection": "check neighbour_graph",
     "plots": "plot",
     "policy.checker": "check_policy",

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -43,8 +45,12 @@ def check(
     seed: int | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
+    plot: str | os.PathLike[str] | None = None,
 ) -> dict[str, Any]:
-    """Validate a scenario and its policy, count, estimate the cost and list warnings. Faults raise InputError."""
+    """Validate a scenario and its policy, count, estimate the cost and list warnings. Faults raise InputError.
+
+    `plot` is a file in which to draw all the layers.
+    """
     resolved, choice = resolve(scenario, policy, seed, settings)
     world, handover = World(resolved), resolved.handover
     cost, gamma = estimate(world), math.nan
@@ -64,6 +70,11 @@ def check(
             *_gamma_warnings(resolved, survey, gamma),
             *_start_warnings(resolved, survey, gamma),
         ]
+        if plot is not None:
+            from udn_sim.plots.coverage import draw_layers
+            from udn_sim.plots.figures import save_figure
+
+            save_figure(draw_layers(propagation, survey.routes_m), Path(plot))
     width_m, height_m = world.area.size_m.tolist()
     return {
         "name": resolved.name,
@@ -125,12 +136,9 @@ def _routes_m(world: World, ues: list[int], steps: int) -> np.ndarray:
             if waypoint[0] >= duration_s:
                 break
         times_s, *axes_m = np.transpose(waypoints)
-        moments_s = np.linspace(0, min(times_s[-1], duration_s), steps)
+        moments_s = np.linspace(max(times_s[0], 0), min(times_s[-1], duration_s), steps)
         routes_m.append(np.column_stack([np.interp(moments_s, times_s, axis_m) for axis_m in axes_m]))
-    area, places_m = world.area, np.array(routes_m)
-    if area.wraps:  # Any two neighbouring shifts span the lattice of copies.
-        places_m -= np.round((places_m - area.centre_m) @ np.linalg.inv(area.shifts_m[:2])) @ area.shifts_m[:2]
-    return area.centre_m + area.nearest_offsets(area.centre_m, places_m)
+    return world.area.wrapped(np.array(routes_m))
 
 
 class _Survey:
@@ -141,6 +149,7 @@ class _Survey:
         ues = np.unique(np.linspace(0, len(world.ues) - 1, _SURVEYED_UES).astype(int))
         steps = max(min(_SURVEYED_PLACES, _SURVEYED_LINKS // len(world.cells)) // len(ues), 2)
         routes_m, carriers = _routes_m(world, ues.tolist(), steps), channel.cells["carrier"]
+        self.routes_m = routes_m
         self.best: dict[str, list[np.ndarray]] = {"rsrp": [], "sinr": []}
         """Of the best cell at each step."""
         self.lowest = dict.fromkeys(self.best, math.inf)
@@ -148,11 +157,7 @@ class _Survey:
         self.to_site_m: list[float] = []
         for ue, route_m in zip(ues, routes_m, strict=True):
             rsrp_dbm = propagation.rsrp_dbm(route_m, propagation.kind_of_ue[ue]) - propagation.walls_db[ue, carriers]
-            rsrp_mw = 10 ** (rsrp_dbm / 10)
-            sent_mw = rsrp_mw * channel.cells["activity"]
-            carrier_mw = sent_mw @ np.eye(len(propagation.carriers_ghz))[carriers]
-            others_mw = (carrier_mw[:, carriers] - sent_mw).clip(0) + channel.settings[0]["noise_mw"][carriers]
-            for quantity, levels in (("rsrp", rsrp_dbm), ("sinr", rsrp_dbm - 10 * np.log10(others_mw))):
+            for quantity, levels in (("rsrp", rsrp_dbm), ("sinr", propagation.sinr_db(rsrp_dbm))):
                 self.best[quantity].append(levels.max(axis=1))
                 self.lowest[quantity] = min(self.lowest[quantity], levels[:, rsrp_dbm[0].argmax()].min())
             offsets_m = world.area.nearest_offsets(route_m[steps // 2], world.cells_m)

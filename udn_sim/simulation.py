@@ -81,6 +81,10 @@ class Simulation:
         columns = [*first, *self.world.cells.columns.difference(first, sort=False)]
         table = {name: pa.array(self.world.cells[name]) for name in columns}
         pq.write_table(pa.table({**table, "mean_load": totals.mean_loads}), self.folder / "cells.parquet")
+        ues = self.world.ues.table
+        by_ue = {name: pa.array(ues[name]) for name in ("group", "height_m", "enter_s", "leave_s")}
+        identities = {"ue": np.arange(len(ues)), "id": pa.array(ues["id"], pa.string(), from_pandas=True)}
+        pq.write_table(pa.table(identities | by_ue), self.folder / "ues.parquet")
         sources, arms = np.indices(candidates.shape)
         estimates = np.full((len(candidates), 2, candidates.shape[1]), np.nan)
         for cell, policy in enumerate(cells.policies):

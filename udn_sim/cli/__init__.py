@@ -15,6 +15,7 @@ from udn_sim.cli.check_policy import check_policy
 from udn_sim.cli.listing import list_shipped
 from udn_sim.cli.new import new
 from udn_sim.cli.plot import plot
+from udn_sim.cli.radio_map import radio_map
 from udn_sim.cli.run import run
 from udn_sim.cli.schema import schema
 from udn_sim.cli.verify import verify
@@ -37,6 +38,7 @@ app.command("new")(new)
 app.command("bandit")(bandit)
 app.command("paper")(paper)
 app.command("verify")(verify)
+app.command("radio-map")(radio_map)
 app.command("list")(list_shipped)
 app.command("schema")(schema)
 

@@ -1,6 +1,7 @@
 """`udn-sim check`."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -14,11 +15,14 @@ def check(
     seed: options.Seed = None,
     settings: options.Settings = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option("--plot", "--out", metavar="FILE", help="Draw all layers, over the coverage.")
+    ] = None,
 ) -> None:
     """Validate a scenario, estimate its cost and warn of hopeless thresholds."""
     from udn_sim import inspection
 
-    report = inspection.check(scenario, policy, seed, settings=options.parsed(settings))
+    report = inspection.check(scenario, policy, seed, settings=options.parsed(settings), plot=plot)
     if policy and report["policy"] is None:
         options.warn_of_unused_policy(policy)
     print(json.dumps(report, indent=2) if as_json else _in_words(report))

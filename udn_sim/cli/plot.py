@@ -18,7 +18,9 @@ def plot(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A .png, .svg or .pdf. Default: a PNG in DIR, named after kind and options."),
+        typer.Option(
+            metavar="FILE", help="A .png, .svg, .pdf or .geojson. Default: a PNG in DIR, named after kind and options."
+        ),
     ] = None,
     per: Annotated[
         str | None, typer.Option(metavar="attempt|round", help="What a map's rate is taken over. Default: attempt.")

@@ -67,6 +67,10 @@ def plot(result: Any, kind: str | None = None, out: str | os.PathLike[str] | Non
     for option in sorted(options.keys() - valid):
         raise InputError(f"plot {kind} has no option '{option}' for a {what}; {did_you_mean(option, valid)}")
     figure = draw(result, **options)
-    if out is not None:
+    if out is not None and kind == "success-map" and Path(out).suffix.lower() in (".geojson", ".json"):
+        from udn_sim.plots.geojson import write_success_map
+
+        write_success_map(result, Path(out), **options)
+    elif out is not None:
         save_figure(figure, Path(out))
     return figure

@@ -16,9 +16,9 @@ from matplotlib.path import Path
 from matplotlib.ticker import Formatter
 from matplotlib.transforms import ScaledTranslation, Transform
 
-from udn_sim.plots.binning import Grid, places_of
 from udn_sim.plots.charts import Key, colour_bar
 from udn_sim.plots.figures import FONT_PT, INK, VERBATIM, NotebookFigure, figure_of, shortened
+from udn_sim.results.binning import Grid, places_of
 from udn_sim.results.scenery import Scenery
 
 # Layers, from the bottom.

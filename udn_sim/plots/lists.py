@@ -11,8 +11,8 @@ from matplotlib.patches import Patch
 
 from udn_sim.plots import charts
 from udn_sim.plots.figures import FONT_PT, figure_of
-from udn_sim.plots.timeline import ListCounts, count_lists
 from udn_sim.results.run import Run
+from udn_sim.results.timeline import ListCounts, count_lists
 from udn_sim.results.wording import method_of, plural
 
 _MOST_ROWS, _NAMED_LINES = 32, 6

@@ -7,8 +7,8 @@ from matplotlib.ticker import PercentFormatter
 
 from udn_sim.plots import charts
 from udn_sim.plots.figures import FONT_PT, INK, figure_of
-from udn_sim.plots.timeline import LearningCounts, count_learning
 from udn_sim.results.run import Run
+from udn_sim.results.timeline import LearningCounts, count_learning
 from udn_sim.results.wording import headline
 
 _LABELS = {

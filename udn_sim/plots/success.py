@@ -16,9 +16,9 @@ from matplotlib.ticker import PercentFormatter
 from udn_sim.errors import InputError
 from udn_sim.plots import basemap
 from udn_sim.plots.basemap import Frame
-from udn_sim.plots.binning import SuccessCounts, count_successes, link_failure_places, places_of, tries
 from udn_sim.plots.charts import Key
 from udn_sim.plots.figures import figure_of
+from udn_sim.results.binning import SuccessCounts, count_successes, link_failure_places, places_of, tries
 from udn_sim.results.run import Run
 from udn_sim.results.wording import headline, plural
 

@@ -18,6 +18,7 @@ _THERMAL_DBM_HZ = -174.0
 _USED_BANDWIDTH = 0.9
 _ABRUPT = 1e6
 _CORNER_DB = 20.0
+_LINKS_AT_ONCE = 1_000_000
 _TYPICAL_PLACES_PER_CELL = 150
 
 
@@ -55,6 +56,23 @@ class Propagation:
         order = np.argsort(self.channel.cells["carrier"], kind="stable")
         powers_mw = tracking.survey(self.channel, xy_m - self.world.area.centre_m, order, ue_kind)
         return 10 * np.log10(powers_mw[:, np.argsort(order)])
+
+    def sinr_db(self, rsrp_dbm: np.ndarray) -> np.ndarray:
+        """From the mean RSRP of every cell, [place, cell]. Activity that follows load counts as full."""
+        cells, noise_mw = self.channel.cells, self.channel.settings[0]["noise_mw"]
+        sent_mw, carriers = 10 ** (rsrp_dbm.astype(float) / 10) * cells["activity"], cells["carrier"]
+        carrier_mw = sent_mw @ np.eye(len(self.carriers_ghz))[carriers]
+        return rsrp_dbm - 10 * np.log10((carrier_mw[:, carriers] - sent_mw).clip(0) + noise_mw[carriers])
+
+    def coverage(self, xy_m: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """At each place: the strongest cell, its mean RSRP in dBm and its mean SINR in dB."""
+        best = []
+        for places_m in np.array_split(xy_m, len(xy_m) * len(self.world.cells) // _LINKS_AT_ONCE + 1):
+            rsrp_dbm = self.rsrp_dbm(places_m)
+            strongest = np.arange(len(places_m)), rsrp_dbm.argmax(axis=1)
+            best.append((strongest[1], rsrp_dbm[strongest], self.sinr_db(rsrp_dbm)[strongest]))
+        cells, rsrp_dbm, sinr_db = map(np.concatenate, zip(*best, strict=True))
+        return cells, rsrp_dbm, sinr_db
 
     @cached_property
     def typical_ranking(self) -> tuple[np.ndarray, np.ndarray]:

@@ -21,7 +21,7 @@ from udn_sim.results.wording import headline, summary_rows
 if TYPE_CHECKING:
     import networkx as nx
 
-TABLES = ("cells", "neighbours", "rounds", "handovers", "link_failures", "attachments")
+TABLES = ("cells", "ues", "neighbours", "rounds", "handovers", "link_failures", "attachments")
 SCENERY, LEARNED, SUCCESS_MAP = "scenery.parquet", "learned.json", "success-map.png"
 RUN_FILES = (
     *(SUMMARY, SCENARIO, INPUTS, SCENERY, LEARNED, SUCCESS_MAP),
@@ -59,7 +59,7 @@ class Run:
             raise InputError(f"{self.directory}: {table}.parquet is missing or damaged: {error}") from None
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        """A whole table, in order of time, with `lon` and `lat` where the scenario has a projection."""
+        """A whole table, as stored and in order of time."""
         with self._file(name) as file:
             frame = self._frame(file.read(columns))
         order = [column for column in ("time_s", "round_id", "ue") if column in frame]
@@ -78,14 +78,19 @@ class Run:
         return frame
 
     def _located(self, name: str) -> pd.DataFrame:
-        return self._with_degrees(self.table(name))
+        return self._in_users_terms(self.table(name))
 
-    def _with_degrees(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _in_users_terms(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """With longitude and latitude, and the cells' own ids, where the scenario's files had them."""
+        for column in ("source", "target", "cell") if "time_s" in frame and "id" in self.cells else ():
+            if column in frame:
+                frame[f"{column}_id"] = self.cells["id"].to_numpy()[frame[column]]
         if self.projection and "x_m" in frame and "lon" not in frame:
             frame[["lon", "lat"]] = self.projection.to_degrees(frame[["x_m", "y_m"]].to_numpy())
         return frame
 
     cells = cached_property(lambda self: self.table("cells"))
+    ues = cached_property(lambda self: self.table("ues"))
     neighbours = cached_property(lambda self: self.table("neighbours"))
     attachments = cached_property(lambda self: self.table("attachments"))
     rounds = cached_property(lambda self: self._located("rounds"))
@@ -110,9 +115,9 @@ class Run:
         for name in TABLES:
             path = self.directory / f"{name}.csv"
             with self._file(name) as file:
-                write_csv(self._with_degrees(self._frame(file.schema_arrow.empty_table())), path)
+                write_csv(self._in_users_terms(self._frame(file.schema_arrow.empty_table())), path)
             for batch in self.batches(name):
-                write_csv(self._with_degrees(batch), path, append=True)
+                write_csv(self._in_users_terms(batch), path, append=True)
 
     def __repr__(self) -> str:
         lines = [f"  {name:<24}{amount:>12}{rate:>10}".rstrip() for name, amount, rate in summary_rows(self.summary)]

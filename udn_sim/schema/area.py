@@ -1,10 +1,10 @@
 """Schema of `[area]`."""
 
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from udn_sim.schema.base import Point, Section, fault
+from udn_sim.schema.base import Bounds, Point, Section, fault, one_of
 from udn_sim.schema.limits import MAX_SIDE_M
 
 
@@ -23,8 +23,23 @@ class Manhattan(Section):
         return self
 
 
+class MapFile(Section):
+    """Real streets and buildings, from `.osm`, `.osm.pbf` or OSMnx GraphML. A bare file name means this."""
+
+    kind: Literal["osm", "graphml"] = "osm"
+    path: str = Field(description="The file; its suffix tells the format.")
+    bbox: Bounds | None = Field(None, description="Use only [west, south, east, north], in degrees.")
+    building_height_m: float = Field(15, gt=0, le=1000, description="Height of buildings that state none.")
+
+
+if TYPE_CHECKING:
+    Map = Manhattan | MapFile
+else:
+    Map = one_of(Manhattan, MapFile)
+
+
 class Area(Section):
-    """Where UEs move. Without a size or a polygon it is the hull of the sites."""
+    """Where UEs move. Without a size or a polygon it is that of the map, or else the hull of the sites and traces."""
 
     width_m: float | None = Field(None, ge=1, le=MAX_SIDE_M, description="West to east.")
     height_m: float | None = Field(None, ge=1, le=MAX_SIDE_M, description="South to north.")
@@ -32,12 +47,18 @@ class Area(Section):
     wrap_around: bool = Field(
         False, description="Join opposite edges: of the rectangle or, with no size, of a hex layout with `rings`."
     )
-    map: Manhattan | None = Field(None, description="Streets and buildings.")
+    map: Map | None = Field(None, description="Streets and buildings.")
+    buildings: str | None = Field(None, description="A GeoJSON or OSM file of buildings, in place of the map's own.")
+    origin: Point | None = Field(
+        None, description="[longitude, latitude] of x = y = 0. If unset, the south-west corner of the files' contents."
+    )
 
     @field_validator("map", mode="before")
     @classmethod
     def _name_as_table(cls, value: Any) -> Any:
-        return {"kind": value} if isinstance(value, str) else value
+        if isinstance(value, str) and value.lower() != "manhattan":
+            value = {"path": value}
+        return {"kind": "osm"} | value if isinstance(value, dict) and "path" in value else value
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
@@ -45,8 +66,12 @@ class Area(Section):
             raise fault("width_m" if self.width_m is None else "height_m", "give both width_m and height_m")
         if self.polygon_m and self.width_m:
             raise fault("polygon_m", "give either a polygon or width_m and height_m")
-        if self.wrap_around and (self.polygon_m or self.map):
+        if self.wrap_around and (self.polygon_m or self.map or self.buildings):
             raise fault("wrap_around", "a polygon or a map cannot wrap around")
         if isinstance(self.map, Manhattan) and self.polygon_m:
             raise fault("map", "a Manhattan grid fills a rectangle: give width_m and height_m, not a polygon")
+        if isinstance(self.map, Manhattan) and self.buildings:
+            raise fault("buildings", "a Manhattan grid has its own")
+        if self.origin and (abs(self.origin[0]) > 180 or abs(self.origin[1]) > 89):
+            raise fault("origin", "must be [longitude, latitude], in degrees")
         return self

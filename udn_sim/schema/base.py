@@ -11,6 +11,7 @@ from udn_sim import plugins
 from udn_sim.errors import did_you_mean
 
 Point = Annotated[list[Annotated[float, Field(ge=-1e8, le=1e8)]], Field(min_length=2, max_length=2)]
+Bounds = Annotated[list[float], Field(min_length=4, max_length=4)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Milliseconds = Annotated[float, Field(ge=0, le=3_600_000)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)

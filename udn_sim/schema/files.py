@@ -7,7 +7,7 @@ from typing import Any
 from udn_sim import plugins
 from udn_sim.schema.text import parse_policy
 
-_PATH_KEYS = ("path", "start_from", "map", "buildings")
+_PATH_KEYS = ("path", "start_from", "map", "buildings", "network")
 _CODE_KEYS = ("policy", "path_loss", "mobility")
 _USERS_OWN_KEYS = ("columns", "where")
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from udn_sim.schema.base import Point, Section, Seed, fault, one_of
+from udn_sim.schema.base import Bounds, Point, Section, Seed, fault, one_of
 from udn_sim.schema.limits import MAX_CELLS, MAX_SIDE_M
 
 
@@ -58,9 +58,7 @@ class SiteFile(_Layout):
     kind: Literal["file"] = "file"
     path: str = Field(description="The file.")
     columns: dict[str, str] = Field({}, description='Our name to the file\'s header, as in `{ lat = "Breite" }`.')
-    bbox: list[float] | None = Field(
-        None, min_length=4, max_length=4, description="Keep rows within [west, south, east, north]."
-    )
+    bbox: Bounds | None = Field(None, description="Keep rows within [west, south, east, north].")
     where: dict[str, Any] = Field({}, description="Keep rows whose column has this value, or one of these values.")
 
 

@@ -11,7 +11,7 @@ from udn_sim.schema.layouts import AlongStreets
 from udn_sim.schema.limits import MAX_DURATION_S, MAX_UES, MAX_WINDOW_SAMPLES
 from udn_sim.schema.protocol import Handover, Ncl, Robustness
 from udn_sim.schema.radio import Link, Measurement, Radio, Start
-from udn_sim.schema.ues import OnStreets, UeGroup
+from udn_sim.schema.ues import OnStreets, TraceFile, UeGroup
 
 
 class Scenario(Section):
@@ -36,16 +36,21 @@ class Scenario(Section):
     def _parts_fit_together(self) -> Self:
         if self.warmup_s >= self.duration_s:
             raise fault("warmup_s", f"must be less than duration_s ({self.duration_s:g})")
-        if not 1 <= sum(group.count for group in self.ues) <= MAX_UES:
+        if not 1 <= sum(1 if isinstance(g.mobility, TraceFile) else g.count for g in self.ues) <= MAX_UES:
             raise fault("ues", f"there must be between 1 and {MAX_UES:,} UEs in all")
         for key in ("qout_window_ms", "qin_window_ms"):
             if getattr(self.link, key) > MAX_WINDOW_SAMPLES * self.measurement.period_ms:
                 raise fault(f"link.{key}", f"must not exceed {MAX_WINDOW_SAMPLES:,} measurement periods")
-        on_streets = [f"cells.{i}.layout" for i, g in enumerate(self.cells) if isinstance(g.layout, AlongStreets)]
-        on_streets += [f"ues.{i}.mobility" for i, g in enumerate(self.ues) if isinstance(g.mobility, OnStreets)]
-        if on_streets and self.area.map is None:
-            raise fault(on_streets[0], 'needs streets: set area.map, for example to "manhattan"')
+        if self.needs_streets and self.area.map is None:
+            raise fault(self.needs_streets, 'needs streets: set area.map, for example to "manhattan"')
         return self
+
+    @property
+    def needs_streets(self) -> str | None:
+        """The first key that does."""
+        keys = [f"cells.{i}.layout" for i, g in enumerate(self.cells) if isinstance(g.layout, AlongStreets)]
+        keys += [f"ues.{i}.mobility" for i, g in enumerate(self.ues) if isinstance(g.mobility, OnStreets)]
+        return keys[0] if keys else None
 
     @property
     def start(self) -> Start | None:

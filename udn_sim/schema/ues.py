@@ -71,10 +71,23 @@ class GaussMarkov(Moving):
     heading_spread_deg: float = Field(45, ge=0, le=360, description="Deviation of heading.")
 
 
+class TraceFile(Section):
+    """Recorded movement. The trace gives the number of UEs, so `count` is not used; they enter and leave as it says."""
+
+    kind: Literal["trace"] = "trace"
+    path: str = Field(description="SUMO FCD, an ns-2 movement file, GPX or CSV.")
+    units: Annotated[Literal["metres", "degrees"], AnyCase] | None = Field(
+        None, description="If the file does not say."
+    )
+    columns: dict[str, str] = Field({}, description="Our name to a CSV file's header.")
+    network: str | None = Field(None, description="SUMO's `.net.xml`, which places an FCD file's metres on the globe.")
+    start_s: float = Field(0, description="The trace's time at which the run starts.")
+
+
 if TYPE_CHECKING:
-    Mobility = Waypoint | Static | Straight | OnStreets | Route | GaussMarkov | Plugin
+    Mobility = Waypoint | Static | Straight | OnStreets | Route | GaussMarkov | TraceFile | Plugin
 else:
-    Mobility = one_of(Waypoint, Static, Straight, OnStreets, Route, GaussMarkov, Plugin)
+    Mobility = one_of(Waypoint, Static, Straight, OnStreets, Route, GaussMarkov, TraceFile, Plugin)
 
 
 class UeGroup(Section):

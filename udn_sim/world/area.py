@@ -64,6 +64,12 @@ class Area:
             best_m = np.where(closer, other_m, best_m)
         return best_m
 
+    def wrapped(self, xy_m: np.ndarray) -> np.ndarray:
+        """The same places within the area's own copy; the last axis is xy."""
+        if self.wraps:  # Any two neighbouring shifts span the lattice of copies.
+            xy_m = xy_m - np.round((xy_m - self.centre_m) @ np.linalg.inv(self.shifts_m[:2])) @ self.shifts_m[:2]
+        return self.centre_m + self.nearest_offsets(self.centre_m, xy_m)
+
     @cached_property
     def _edges(self) -> list[list[float]]:
         """Start and direction of each edge, with the inside on its left."""

@@ -26,7 +26,7 @@ def place_cells(scenario: Scenario, ground: Ground) -> pd.DataFrame:
     tables = []
     for index, group in enumerate(scenario.cells):
         try:
-            tables.append(_group_cells(scenario, index, ground.listed_sites.get(index), ground))
+            tables.append(_group_cells(scenario, index, ground.layers.sites.get(index), ground))
         except InputError as error:
             raise InputError(f"cells.{index}.layout: {error}") from None
         if (count := sum(map(len, tables))) > MAX_CELLS:
@@ -42,8 +42,8 @@ def place_cells(scenario: Scenario, ground: Ground) -> pd.DataFrame:
         raise InputError("cells: groups on one carrier need the same subcarrier_khz")
     cells.insert(0, "cell", np.arange(len(cells)))
     cells.insert(1, "site", cells.groupby(["x_m", "y_m"], sort=False).ngroup())
-    if ground.projection:
-        projected = ground.projection.to_degrees(cells[["x_m", "y_m"]].to_numpy())
+    if projection := ground.layers.projection:
+        projected = projection.to_degrees(cells[["x_m", "y_m"]].to_numpy())
         for column, values in zip(("lon", "lat"), projected.T, strict=True):
             cells[column] = cells[column].fillna(pd.Series(values)) if column in cells else values
     return cells

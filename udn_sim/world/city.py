@@ -10,7 +10,9 @@ import shapely
 
 from udn_sim.errors import InputError
 from udn_sim.schema.area import Manhattan
+from udn_sim.world.area import Area
 
+_SHORTEST_NETWORK_M = 200.0
 MAX_BLOCKS = 250_000
 
 
@@ -49,6 +51,28 @@ class City:
     streets: Streets | None = None
     footprints: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=object))
     heights_m: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+
+def streets_within(area: Area, nodes_m: np.ndarray, edges: np.ndarray) -> Streets | None:
+    """The streets as far as they lie in the area, without the scraps on which a UE would only pace to and fro."""
+    from scipy.sparse import coo_array, csgraph
+
+    pieces = shapely.linestrings(nodes_m[edges])
+    is_whole = shapely.covers(area.shape, pieces)
+    cut = shapely.get_parts(shapely.intersection(pieces[~is_whole], area.shape))
+    cut = cut[shapely.length(cut) > 0]
+    cut_m = np.stack([shapely.get_coordinates(shapely.get_point(cut, end)) for end in (0, -1)], axis=1)
+    ends_m = np.vstack([nodes_m[edges[is_whole]], cut_m])
+    if not len(ends_m):
+        return None
+    nodes, ends = np.unique(ends_m.reshape(-1, 2).round(3) @ [1, 1j], return_inverse=True)
+    nodes_m, edges = np.column_stack([nodes.real, nodes.imag]), ends.reshape(-1, 2)
+    _, parts = csgraph.connected_components(
+        coo_array((np.ones(len(edges)), edges.T), (len(nodes),) * 2), directed=False
+    )
+    part_m = np.bincount(parts[edges[:, 0]], np.abs(nodes[edges[:, 1]] - nodes[edges[:, 0]]))
+    kept = part_m[parts[edges[:, 0]]] >= min(_SHORTEST_NETWORK_M, part_m.max())
+    return Streets(nodes_m, edges[kept]) if part_m.max() > 0 else None
 
 
 def manhattan(grid: Manhattan, size_m: np.ndarray) -> City:

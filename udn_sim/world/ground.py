@@ -1,20 +1,18 @@
-"""Lay a scenario's files and shapes on one plane: the area, the city and the sites that files fix."""
+"""The area and the city of a scenario."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import shapely
 
 from udn_sim.errors import InputError
-from udn_sim.projection import Projection
-from udn_sim.schema.area import Manhattan
-from udn_sim.schema.layouts import Hex, Points, SiteFile
-from udn_sim.schema.limits import MAX_CELLS, MAX_SIDE_M
+from udn_sim.schema.area import Manhattan, MapFile
+from udn_sim.schema.layouts import Hex
+from udn_sim.schema.limits import MAX_SIDE_M
 from udn_sim.schema.scenario import Scenario
 from udn_sim.world.area import Area
-from udn_sim.world.city import City, manhattan
+from udn_sim.world.city import City, manhattan, streets_within
+from udn_sim.world.layers import Layers
 from udn_sim.world.sites import hex_lattice
 
 DEFAULT_SIDE_M = 1000.0
@@ -25,63 +23,41 @@ MARGIN_M = 50.0
 class Ground:
     area: Area
     city: City
-    projection: Projection | None
-    listed_sites: dict[int, pd.DataFrame]
-    """By cell group: `x_m`, `y_m` and whatever else its file says."""
-    notes: list[str] = field(default_factory=list)
+    layers: Layers
 
 
 def lay_ground(scenario: Scenario) -> Ground:
-    notes: list[str] = []
-    listed = _listed_sites(scenario, notes)
-    geographic = {f"cells.{g}.layout": rows[["lon", "lat"]].to_numpy() for g, rows in listed.items() if "lon" in rows}
-    projection = _fit_projection(geographic) if geographic else None
-    for rows in listed.values():
-        if projection and "lon" in rows:
-            rows[["x_m", "y_m"]] = projection.to_metres(rows[["lon", "lat"]].to_numpy())
-    sites_m = {f"cells.{group}.layout": rows[["x_m", "y_m"]].to_numpy() for group, rows in listed.items()}
-    area = _stated_area(scenario) or _area_around(scenario, list(sites_m.values()))
+    layers = Layers(scenario)
+    area = _stated_area(scenario) or _area_of_layers(scenario, layers)
     if area.size_m.max() > MAX_SIDE_M:
         raise InputError(f"area: {area.size_m.max() / 1e3:,.0f} km across, over the limit of {MAX_SIDE_M // 1000} km")
+    layers.require_near(area.shape)
     grid = scenario.area.map
-    city = manhattan(grid, area.size_m) if isinstance(grid, Manhattan) else City()
-    return Ground(area, city, projection, listed, notes)
+    city = manhattan(grid, area.size_m) if isinstance(grid, Manhattan) else _city_of_maps(scenario, layers, area)
+    if city.streets is None and scenario.needs_streets:
+        raise InputError(f"{scenario.needs_streets}: needs streets, but area.map has none within the area")
+    return Ground(area, city, layers)
 
 
-def _listed_sites(scenario: Scenario, notes: list[str]) -> dict[int, pd.DataFrame]:
-    listed = {}
-    for index, group in enumerate(scenario.cells):
-        layout = group.layout
-        if isinstance(layout, Points):
-            listed[index] = pd.DataFrame(layout.xy_m, columns=["x_m", "y_m"], dtype=float)
-        elif isinstance(layout, SiteFile):
-            from udn_sim.formats.sites import read_sites
-
-            path = Path(layout.path)
-            sites = read_sites(path, columns=layout.columns, bbox=layout.bbox, where=layout.where)
-            if len(sites.rows) > MAX_CELLS:
-                raise InputError(
-                    f"cells.{index}.layout: {path.name} has {len(sites.rows):,} rows, over the limit of "
-                    f"{MAX_CELLS:,} cells; select some with bbox or where"
-                )
-            notes += [f"{path.name}: skipped {count:,} rows: {why}" for why, count in sites.skipped.items()]
-            listed[index] = sites.rows
-    return listed
+def _area_of_layers(scenario: Scenario, layers: Layers) -> Area:
+    if layers.of_maps:
+        outline_m = layers.of_maps[0].outline
+        return Area(shapely.box(*outline_m.min(axis=0), *outline_m.max(axis=0)))
+    sites_m = [rows[["x_m", "y_m"]].to_numpy() for rows in layers.sites.values()]
+    return _area_around(scenario, [*sites_m, *(layer.outline for layer in layers.of_traces)])
 
 
-def _fit_projection(layers: dict[str, np.ndarray]) -> Projection:
-    """Centred on the layers, with the south-west corner of their bounds at the origin."""
-    lon_lat = np.vstack(list(layers.values()))
-    mean_lon = np.degrees(np.angle(np.exp(1j * np.radians(lon_lat[:, 0])).mean()))
-    centred = Projection(float(mean_lon), float(lon_lat[:, 1].mean()))
-    xy_m = centred.to_metres(lon_lat)
-    if not np.isfinite(xy_m).all() or np.ptp(xy_m, axis=0).max() > MAX_SIDE_M:
-        (west, south), (east, north) = lon_lat.min(axis=0), lon_lat.max(axis=0)
-        raise InputError(
-            f"{', '.join(layers)}: positions spread from longitude {west:.1f} to {east:.1f} and latitude {south:.1f} "
-            f"to {north:.1f}, more than {MAX_SIDE_M // 1000} km; select a place with bbox = [west, south, east, north]"
-        )
-    return Projection(centred.lon, centred.lat, *(-xy_m.min(axis=0)).tolist())
+def _city_of_maps(scenario: Scenario, layers: Layers, area: Area) -> City:
+    """Streets come from the first file and buildings from the last, so `area.buildings` replaces the map's own."""
+    if not layers.maps or not layers.projection:
+        return City()
+    to_metres, roads, houses = layers.projection.to_metres, layers.maps[0], layers.maps[-1]
+    streets = streets_within(area, to_metres(roads.nodes), roads.edges) if len(roads.edges) else None
+    stated = scenario.area.map
+    usual_m = (stated if isinstance(stated, MapFile) else MapFile(path="")).building_height_m
+    if unknown := int(np.isnan(houses.heights_m).sum()):
+        layers.notes.append(f"{unknown:,} buildings have no height, and are taken as {usual_m:g} m")
+    return City(streets, shapely.transform(houses.footprints, to_metres), np.nan_to_num(houses.heights_m, nan=usual_m))
 
 
 def _stated_area(scenario: Scenario) -> Area | None:

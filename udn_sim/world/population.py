@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from udn_sim.draws import generator
+from udn_sim.errors import InputError
 from udn_sim.schema.base import Plugin
+from udn_sim.schema.limits import MAX_UES
 from udn_sim.schema.propagation import InBuilding
 from udn_sim.schema.scenario import Scenario
-from udn_sim.schema.ues import UeGroup
+from udn_sim.schema.ues import TraceFile, UeGroup
 from udn_sim.world.ground import Ground
-from udn_sim.world.movement import Waypoints, shipped_mover
+from udn_sim.world.movement import Mover, Waypoints, shipped_mover
 from udn_sim.world.own_movement import own_mover
+from udn_sim.world.traced import presence_in, trace_mover
 
 _STOREY_M = 3.0
 _DEEPEST_INDOORS_M = 25.0
@@ -20,15 +23,22 @@ _DEEPEST_INDOORS_M = 25.0
 
 class Population:
     def __init__(self, scenario: Scenario, ground: Ground) -> None:
-        self._seed = scenario.seed
-        self._movers = [
-            own_mover(group.mobility, ground.area, ground.city.streets)
-            if isinstance(group.mobility, Plugin)
-            else shipped_mover(group.mobility, ground.area, ground.city.streets)
-            for group in scenario.ues
-        ]
-        groups = [_draw_group(g, i, scenario) for i, g in enumerate(scenario.ues)]
+        self._seed, self.traces = scenario.seed, ground.layers.traces
+        self._movers: list[Mover] = []
+        groups = []
+        for index, group in enumerate(scenario.ues):
+            model, presence = group.mobility, _always_present(group.count, scenario.duration_s)
+            if isinstance(model, TraceFile):
+                presence = presence_in(self.traces[index], model, scenario.duration_s, ground.layers.notes)
+                self._movers.append(trace_mover(self.traces[index], model.start_s))
+            elif isinstance(model, Plugin):
+                self._movers.append(own_mover(model, ground.area, ground.city.streets))
+            else:
+                self._movers.append(shipped_mover(model, ground.area, ground.city.streets))
+            groups.append(presence | _draw_walls(group, index, len(presence["number"]), scenario.seed))
         self.table = pd.DataFrame({key: np.concatenate([group[key] for group in groups]) for key in groups[0]})
+        if len(self) > MAX_UES:
+            raise InputError(f"ues: {len(self):,} UEs with those of the traces, over the limit of {MAX_UES:,}")
 
     def __len__(self) -> int:
         return len(self.table)
@@ -39,22 +49,24 @@ class Population:
             yield self._movers[group](generator(self._seed, "movement", group, number), number)
 
 
-def _draw_group(group: UeGroup, index: int, scenario: Scenario) -> dict[str, np.ndarray]:
+def _always_present(count: int, duration_s: float) -> dict[str, np.ndarray]:
+    times = {"enter_s": np.zeros(count), "leave_s": np.full(count, duration_s)}
+    return {"number": np.arange(count), "id": np.full(count, None), **times}
+
+
+def _draw_walls(group: UeGroup, index: int, count: int, seed: int) -> dict[str, np.ndarray]:
     """Indoor depth and floors follow TR 38.901 7.4.3.1 and Table 7.2-1."""
-    count, walls = group.count, group.penetration
-    draws = generator(scenario.seed, "walls", index).random((count, 5))
+    walls = group.penetration
+    draws = generator(seed, "walls", index).random((count, 5))
     indoors = isinstance(walls, InBuilding)
     floor = np.zeros(count)
     if isinstance(walls, InBuilding) and walls.floors:
         floor = np.floor(draws[:, 0] * (4 + np.floor(5 * draws[:, 1])))
     return {
         "group": np.full(count, index),
-        "number": np.arange(count),
         "height_m": group.height_m + _STOREY_M * floor,
         "indoors": np.full(count, indoors),
         "depth_m": indoors * _DEEPEST_INDOORS_M * draws[:, 2:4].min(axis=1),
         "high_loss": draws[:, 4] < getattr(walls, "high_loss_share", 0),
-        "wall_deviations": generator(scenario.seed, "wall deviation", index).standard_normal(count),
-        "enter_s": np.zeros(count),
-        "leave_s": np.full(count, scenario.duration_s),
+        "wall_deviations": generator(seed, "wall deviation", index).standard_normal(count),
     }

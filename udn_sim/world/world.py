@@ -14,14 +14,19 @@ class World:
     def __init__(self, scenario: Scenario) -> None:
         ground = lay_ground(scenario)
         self.scenario = scenario
-        self.area, self.city, self.projection, self.notes = ground.area, ground.city, ground.projection, ground.notes
+        self.area, self.city = ground.area, ground.city
+        self.projection, self.notes = ground.layers.projection, ground.layers.notes
         self.cells = place_cells(scenario, ground)
         self.cells_m = self.cells[["x_m", "y_m"]].to_numpy()
         self.ues = Population(scenario, ground)
 
     def typical_places(self, count: int) -> np.ndarray:
-        """Points [count, xy] where UEs can be: on the streets if they all keep to them, else all over the area."""
+        """Points [count, xy] where UEs can be: on their traces or streets if all keep to those, else anywhere."""
         rng = generator(0, "typical places")
+        if len(self.ues.traces) == len(self.scenario.ues):
+            return np.vstack(
+                [rng.choice(trace.xy, count // len(self.ues.traces)) for trace in self.ues.traces.values()]
+            )
         if self.city.streets and all(isinstance(group.mobility, OnStreets) for group in self.scenario.ues):
             return self.city.streets.random_places(rng, count)[0]
         return self.area.random_points(rng, count)
