@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from browser import open_page  # noqa: F401
 from hypothesis import HealthCheck, settings
 from scripted import run_script
 
