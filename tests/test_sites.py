@@ -206,7 +206,7 @@ def test_unreadable_files(read, tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
-    [(tables, "MAX_BYTES", "MB unpacked"), (tables, "MAX_LINE_CHARS", "characters long"), (sites, "MAX_CELLS", "bbox")],
+    [(tables, "MAX_BYTES", "0.0005 MB"), (tables, "MAX_LINE_CHARS", "characters long"), (sites, "MAX_CELLS", "bbox")],
 )
 def test_limits(read, monkeypatch, module, limit, message):
     monkeypatch.setattr(module, limit, 500)

@@ -13,9 +13,12 @@ from udn_sim.errors import InputError
 from udn_sim.formats.crs import to_degrees
 from udn_sim.formats.guards import check_size
 from udn_sim.formats.map_features import Features, stands_above_ground
+from udn_sim.formats.tables import Rows, Table, as_text
 
 MAX_BYTES = 200_000_000
+MAX_PROPERTIES = 1000
 SUFFIXES = (".geojson", ".json")
+POSITION_COLUMNS = {"lon": "geometry.lon", "lat": "geometry.lat"}
 
 
 def read_features(path: Path) -> tuple[np.ndarray, list[dict[str, str]]]:
@@ -35,12 +38,12 @@ def read_features(path: Path) -> tuple[np.ndarray, list[dict[str, str]]]:
         try:
             if feature["geometry"] is not None:
                 geometries[number] = shape(feature["geometry"])
-            values = {key: value for key, value in (feature.get("properties") or {}).items() if value is not None}
+            values = dict(feature.get("properties") or {})
         except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, ShapelyError) as error:
             raise InputError(f"{path}, feature {number + 1}: not a valid GeoJSON feature ({error!r:.200})") from None
-        if feature.get("id") is not None and "id" not in map(str.lower, feature.get("properties") or ()):
+        if feature.get("id") is not None and "id" not in (str(key).lower() for key in values):
             values["id"] = feature["id"]
-        properties.append({key: str(value) for key, value in values.items()})
+        properties.append({str(key): as_text(value) for key, value in values.items()})
     crs = _crs(document.get("crs"))
     return shapely.transform(geometries, lambda points: to_degrees(path, points, crs)), properties
 
@@ -54,6 +57,24 @@ def read_buildings(path: Path) -> Features:
         elif stands_above_ground(tags):
             found.add_building(geometry, tags)
     return found
+
+
+def point_table(path: Path) -> Table:
+    """A row for each feature: `POSITION_COLUMNS`, blank where it has no geometry, and a column for each property."""
+    geometries, properties = read_features(path)
+    titles = list(dict.fromkeys(key for values in properties for key in values))
+    if len(titles) > MAX_PROPERTIES:
+        raise InputError(f"{path}: the features are over the limit of {MAX_PROPERTIES:,} different properties")
+
+    def body(table: Table) -> Rows:
+        for number, (geometry, values) in enumerate(zip(geometries, properties, strict=True), 1):
+            points = shapely.get_coordinates(geometry).tolist()
+            if len(points) > 1:
+                raise table.error(f"a site must be one point, not a {geometry.geom_type}", number)
+            position = map(str, points[0]) if points else ("", "")
+            yield number, [*position, *(values.get(title, "") for title in titles)]
+
+    return Table(path, ",", (*POSITION_COLUMNS.values(), *titles), 0, body, "feature")
 
 
 def _member(value: Any, name: str) -> Any:

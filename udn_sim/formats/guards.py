@@ -22,6 +22,13 @@ def check_size(path: Path, limit_bytes: int) -> None:
         raise InputError(f"{path}: the file is over the limit of {limit_bytes / 1e6:g} MB; export a part of it")
 
 
+def check_unpacked(path: Path, size_bytes: int, limit_bytes: int) -> None:
+    if size_bytes > limit_bytes:
+        raise InputError(
+            f"{path}: the file is over the limit of {limit_bytes / 1e6:g} MB unpacked; export a part of it"
+        )
+
+
 def check_bbox(path: Path, bbox: Sequence[float] | None) -> None:
     if bbox is not None and not (len(bbox) == 4 and bbox[0] < bbox[2] and bbox[1] < bbox[3]):
         raise InputError(f"{path}: bbox must be [west, south, east, north], each pair rising, not {list(bbox)}")
@@ -32,6 +39,7 @@ def scan_xml(
     stream: IO[bytes],
     start: Callable[[str, dict[str, str]], None] | None = None,
     end: Callable[[str], None] | None = None,
+    text: Callable[[str], None] | None = None,
 ) -> None:
     """Stream XML through the handlers. Without any, this vets a file for a library that will parse it."""
 
@@ -40,7 +48,7 @@ def scan_xml(
 
     parser = expat.ParserCreate()
     parser.StartDoctypeDeclHandler = refuse_doctype
-    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
     try:
         while block := stream.read(_BLOCK_BYTES):
             parser.Parse(block)

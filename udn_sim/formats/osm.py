@@ -101,8 +101,11 @@ class _Extract:
 
         outer_ways: set[int] = set()
         for members, tags in self._relations.values():
-            if members and all(whole(way) for way, _ in members):
-                walls = shapely.MultiLineString([points[self._ways[way]] for way, _ in members])
+            # A courtyard that the extract lacks is filled; that errs less than dropping the building.
+            present = [(way, role) for way, role in members if role != "inner" or whole(way)]
+            found.skipped["courtyards without a complete outline"] += len(members) - len(present)
+            if any(role != "inner" for _, role in present) and all(whole(way) for way, _ in present):
+                walls = shapely.MultiLineString([points[self._ways[way]] for way, _ in present])
                 found.add_building(shapely.build_area(shapely.node(walls)), tags)
                 outer_ways.update(way for way, role in members if role == "outer")
             else:

@@ -66,6 +66,7 @@ _PREFIXES = "(?:cell|site|sector|antenna|ant|bs|tx|transmit)*"
 # A table often has several of these; the one that names the cell wins over the one that names its site.
 _ID_TITLES = ("cellid", "cell", "cid", "eci", "nci", "sectorid", "id", "cellname", "siteid", "sitecode", "codesite")
 _POSITIONS = (("lon", "lat"), ("lat_lon",), ("lon_lat",), ("x_m", "y_m"))
+POSITION_KEYS = frozenset(name for position in _POSITIONS for name in position)
 
 # The keys of a `columns` table, each with its quantity and the unit to assume where the header states none.
 _KEYS = {name: (name, name.partition("_")[2]) for name in ("id", *QUANTITIES)} | {
@@ -114,7 +115,7 @@ def match_columns(table: Table, mapping: Mapping[str, str]) -> dict[str, Column]
     if ids and "id" not in settled:
         chosen["id"] = Column(ids[0])
 
-    unused = {name for position in _POSITIONS for name in position} - set(_position(table, set(chosen), set(found)))
+    unused = POSITION_KEYS - set(_position(table, set(chosen), set(found)))
     for name, candidates in found.items():
         if name not in unused:
             chosen[name] = _only(table, name, candidates)

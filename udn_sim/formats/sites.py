@@ -3,15 +3,25 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from udn_sim.formats import cells
-from udn_sim.formats.site_columns import QUANTITIES, Column, match_columns, names_a_position, opencellid_header
-from udn_sim.formats.tables import Table, find_table
+from udn_sim.errors import InputError
+from udn_sim.formats import cells, geojson
+from udn_sim.formats.guards import check_bbox
+from udn_sim.formats.site_columns import (
+    POSITION_KEYS,
+    QUANTITIES,
+    Column,
+    match_columns,
+    names_a_position,
+    opencellid_header,
+)
+from udn_sim.formats.tables import Table, choose_header, find_table
 
 MAX_CELLS = 200_000
 
@@ -48,14 +58,18 @@ def read_sites(
     columns: Mapping[str, str] | None = None,
     bbox: Sequence[float] | None = None,
     where: Mapping[str, Any] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> SiteList:
-    """Read a CSV file of cells, gzipped or not.
+    """Read cells from an Excel workbook, GeoJSON points or, under any other suffix, CSV that may be gzipped.
 
     `columns` maps our names to the file's headers. `bbox` is west, south, east, north in the file's coordinates.
     `where` maps headers to the value, or list of values, that a row must have.
+    `encoding` is that of a CSV file, UTF-8 by default. `sheet` chooses among a workbook's sheets.
     """
-    mapping = columns or {}
-    table = find_table(Path(path), lambda row: names_a_position(row, mapping), opencellid_header)
+    path = Path(path)
+    check_bbox(path, bbox)
+    table, mapping = _site_table(path, columns or {}, encoding, sheet)
     reader = _Reader(table, match_columns(table, mapping), bbox, where or {})
     parts = []
     kept = 0
@@ -73,14 +87,33 @@ def read_sites(
     return SiteList(rows, dict(+reader.skipped), reader.geographic)
 
 
+def _site_table(
+    path: Path, mapping: Mapping[str, str], encoding: str | None, sheet: str | None
+) -> tuple[Table, Mapping[str, str]]:
+    """The file's table, and the user's `columns` with what the format itself settles."""
+    suffix = path.suffix.lower()
+    is_header = partial(names_a_position, mapping=mapping)
+    if suffix in (".xls", ".xlsb", ".ods"):
+        raise InputError(f"{path}: {suffix} workbooks cannot be read; save it as .xlsx")
+    if suffix in (".xlsx", ".xlsm"):
+        from udn_sim.formats import workbooks
+
+        candidates = workbooks.candidates(path, sheet, is_header)
+        return choose_header(path, candidates, is_header, opencellid_header), mapping
+    if sheet is not None:
+        raise InputError(f"{path}: sheet is set, but the file is not an .xlsx workbook")
+    if suffix in geojson.SUFFIXES:
+        position = {} if POSITION_KEYS.intersection(mapping) else geojson.POSITION_COLUMNS
+        return geojson.point_table(path), {**mapping, **position}
+    return find_table(path, is_header, opencellid_header, encoding), mapping
+
+
 class _Reader:
     """Turns chunks of text into cells, and remembers enough about the other rows to explain an empty result."""
 
     def __init__(
         self, table: Table, columns: dict[str, Column], bbox: Sequence[float] | None, where: Mapping[str, Any]
     ) -> None:
-        if bbox is not None and not (len(bbox) == 4 and bbox[0] < bbox[2] and bbox[1] < bbox[3]):
-            raise table.error(f"bbox must be [west, south, east, north], each pair rising, not {list(bbox)}")
         self.table = table
         self.columns = columns
         self.bbox = bbox

@@ -1,4 +1,4 @@
-"""Delimited text as spreadsheets and databases save it: find the separator and header, then stream the rows."""
+"""Tables of text, and the delimited files that hold most of them: find the header, then stream the rows."""
 
 import csv
 import gzip
@@ -8,22 +8,26 @@ import unicodedata
 import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from udn_sim.errors import InputError, did_you_mean
+from udn_sim.formats.guards import check_size, check_unpacked
 
 MAX_BYTES = 1_000_000_000
 MAX_LINE_CHARS = 1_000_000
+SEPARATORS = ",;\t|"
 HEAD_LINES = 50
 CHUNK_ROWS = 20_000
-SEPARATORS = ",;\t|"
 
 UNDECODED = "\ufffd"
-NOT_UTF8 = 'the file is not UTF-8 text; save it as "CSV UTF-8"'
+NOT_UTF8 = 'the file is not UTF-8 text; save it as "CSV UTF-8", or give a site list its encoding, such as "cp1252"'
+
+Rows = Iterator[tuple[int, list[str]]]  # Each with its line number.
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
@@ -34,20 +38,29 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def as_text(value: object) -> str:
+    """A typed value as CSV would hold it. GIS tools store whole numbers, ids among them, as floats."""
+    if value is None:
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).encode(errors="replace").decode()
+
+
 @dataclass(frozen=True)
 class Table:
     """Where a file's rows are and what its columns are called."""
 
     path: Path
-    separator: str
+    separator: str  # "," in formats that have none: like it, they suggest decimal points.
     header: tuple[str, ...]
     header_line: int  # The header's last line, from 1; 0 in a file without one.
+    body: Callable[["Table"], Rows]  # Reads the rows below the header.
+    line_name: str = "line"
 
     def error(self, cause: str, line: int | None = None, column: int | None = None) -> InputError:
         """An error that says where in the file its cause is."""
         place = str(self.path)
         if line is not None:
-            place += f", line {line}"
+            place += f", {self.line_name} {line}"
         if column is not None:
             place += f", column '{self.header[column]}'"
         return InputError(f"{place}: {cause}")
@@ -87,77 +100,37 @@ class Table:
             }
             yield pd.DataFrame(text).set_axis(lines)
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        widest = len(self.header)
-        narrowest = max(number for number, title in enumerate(self.header, 1) if title)
-        reader = csv.reader(
-            islice(_lines(self.path), self.header_line, None),
-            delimiter=self.separator,
-            skipinitialspace=True,
-            strict=True,
-        )
-        line = self.header_line + 1
-        last_line, last_row = line, [""]
-        try:
-            for row in reader:
-                if any(map(str.strip, row)):
-                    # Padding or cutting a ragged row would put values under the wrong headers.
-                    if not narrowest <= len(row) <= widest:
-                        raise self.error(self._ragged(row), line)
-                    last_line, last_row = line, row
-                    yield line, row
-                line = self.header_line + reader.line_num + 1
-        except csv.Error as error:
-            raise self.error(f"a quotation mark is misplaced or never closed ({error})", line) from None
+    def _rows(self) -> Rows:
+        last_line, last_row = 0, [""]
+        for line, row in self.body(self):
+            if any(map(str.strip, row)):
+                last_line, last_row = line, row
+                yield line, row
         if _TOTAL.fullmatch(last_row[0].strip()):
             raise self.error(f"'{last_row[0].strip()}' looks like a row of totals; delete it", last_line)
 
-    def _ragged(self, row: list[str]) -> str:
-        cause = f"expected {len(self.header)} fields but found {len(row)} in {self.separator.join(row)[:60]!r}"
-        if len(row) < len(self.header):
-            return f"{cause}; complete the row, or delete it if it is not data"
-        return f"{cause}; a value that holds {self.separator!r} needs quotation marks"
 
-
-def find_table(
+def choose_header(
     path: Path,
+    candidates: Sequence[Table],
     is_header: Callable[[Sequence[str]], bool],
-    implied_header: Callable[[Sequence[str]], Sequence[str] | None] = lambda row: None,
+    implied_header: Callable[[Sequence[str]], Sequence[str] | None],
 ) -> Table:
-    """Find the separator and the header, which may stand below a title.
+    """Find the header, which may stand below a title, among a file's first rows.
 
     `implied_header` names the columns of a known headerless format, given its first row. If no row passes
     `is_header`, the fullest is taken, so that the caller can say which column it lacks.
     """
-    _check_size(path)
-    with closing(_lines(path)) as lines:
-        head = list(islice(lines, HEAD_LINES))
-    if "".join(head[:2]).count("\0") > 1:  # A workbook, an archive or UTF-16.
-        raise InputError(f"{path}: {NOT_UTF8}")
-    rows = sorted(
-        (row for separator in SEPARATORS for row in _candidates(path, head, separator)),
-        key=lambda row: (row.header_line, -_filled(row)),
-    )
+    rows = sorted(filter(_filled, candidates), key=lambda row: (row.header_line, -_filled(row)))
     if not rows:
         raise InputError(f"{path}: the file is empty, or its first {HEAD_LINES} lines are")
     for row in rows:
         if implied := implied_header(row.header):
-            return Table(path, row.separator, tuple(implied), row.header_line - 1)
+            return replace(row, header=tuple(implied), header_line=row.header_line - 1)
         if is_header(row.header):
             _check_title(row, rows)
             return row
     return max(rows, key=_filled)
-
-
-def _candidates(path: Path, head: list[str], separator: str) -> Iterator[Table]:
-    """Each row at the top of a file, taken as the header."""
-    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                yield Table(path, separator, tuple(map(str.strip, row)), reader.line_num)
-    except csv.Error:
-        return  # The wrong separator can make one endless field.
 
 
 def _filled(row: Table) -> int:
@@ -170,7 +143,62 @@ def _check_title(table: Table, rows: list[Table]) -> None:
         above = row.header_line < table.header_line and row.separator == table.separator
         numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row.header)
         if above and len(row.header) == len(table.header) and numbers >= 2:
-            raise table.error(f"this looks like data, but the header is on line {table.header_line}", row.header_line)
+            cause = f"this looks like data, but the header is on {table.line_name} {table.header_line}"
+            raise table.error(cause, row.header_line)
+
+
+def find_table(
+    path: Path,
+    is_header: Callable[[Sequence[str]], bool],
+    implied_header: Callable[[Sequence[str]], Sequence[str] | None] = lambda row: None,
+    encoding: str | None = None,
+) -> Table:
+    """Find the separator and the header of delimited text, gzipped or not, as `choose_header` describes."""
+    encoding = encoding or "utf-8-sig"
+    _check_size(path)
+    try:
+        with closing(_lines(path, encoding)) as lines:
+            head = list(islice(lines, HEAD_LINES))
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{path}: cannot be read with encoding = {encoding!r} ({error})") from None
+    if "".join(head[:2]).count("\0") > 1:  # A workbook, an archive or UTF-16.
+        raise InputError(f"{path}: {NOT_UTF8}")
+    body = partial(_body, encoding=encoding)
+    rows = [Table(path, mark, row, line, body) for mark in SEPARATORS for line, row in _split(head, mark)]
+    return choose_header(path, rows, is_header, implied_header)
+
+
+def _split(head: list[str], separator: str) -> Iterator[tuple[int, tuple[str, ...]]]:
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, tuple(map(str.strip, row))
+    except csv.Error:
+        return  # The wrong separator can make one endless field.
+
+
+def _body(table: Table, encoding: str) -> Rows:
+    widest = len(table.header)
+    narrowest = max(number for number, title in enumerate(table.header, 1) if title)
+    lines = islice(_lines(table.path, encoding), table.header_line, None)
+    reader = csv.reader(lines, delimiter=table.separator, skipinitialspace=True, strict=True)
+    line = table.header_line + 1
+    try:
+        for row in reader:
+            # Padding or cutting a ragged row would put values under the wrong headers.
+            if not narrowest <= len(row) <= widest and any(map(str.strip, row)):
+                raise table.error(_ragged(table, row), line)
+            yield line, row
+            line = table.header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise table.error(f"a quotation mark is misplaced or never closed ({error})", line) from None
+
+
+def _ragged(table: Table, row: list[str]) -> str:
+    cause = f"expected {len(table.header)} fields but found {len(row)} in {table.separator.join(row)[:60]!r}"
+    if len(row) < len(table.header):
+        return f"{cause}; complete the row, or delete it if it is not data"
+    return f"{cause}; a value that holds {table.separator!r} needs quotation marks"
 
 
 def _open(path: Path) -> gzip.GzipFile | io.BufferedReader:
@@ -179,22 +207,18 @@ def _open(path: Path) -> gzip.GzipFile | io.BufferedReader:
 
 def _check_size(path: Path) -> None:
     """Unpacking is far faster than parsing, so a gzip file is measured in a pass of its own."""
+    check_size(path, MAX_BYTES)
     try:
-        size_bytes = path.stat().st_size
         with _open(path) as stream:
-            if isinstance(stream, gzip.GzipFile) and size_bytes <= MAX_BYTES:
-                size_bytes = stream.seek(MAX_BYTES + 1)  # Stops early at the end of the data.
+            if isinstance(stream, gzip.GzipFile):
+                check_unpacked(path, stream.seek(MAX_BYTES + 1), MAX_BYTES)  # Seeking stops at the end of the data.
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: the gzip file is damaged or incomplete ({error})") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot read the file: {error.strerror}") from None
-    if size_bytes > MAX_BYTES:
-        raise InputError(f"{path}: the table is over the limit of {MAX_BYTES / 1e6:g} MB unpacked; export a part of it")
 
 
-def _lines(path: Path) -> Generator[str, None, None]:
+def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
     # Bytes of another encoding do no harm in columns that nobody reads; readers of text look for UNDECODED.
-    with io.TextIOWrapper(_open(path), encoding="utf-8-sig", errors="replace") as stream:
+    with io.TextIOWrapper(_open(path), encoding=encoding, errors="replace") as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARS:
                 raise InputError(f"{path}, line {number}: over {MAX_LINE_CHARS:,} characters long; is this a CSV file?")
