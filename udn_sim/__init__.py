@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from udn_sim.results.loading import load
     from udn_sim.results.run import Run
     from udn_sim.schema.loading import load_scenario
+    from udn_sim.study.api import compare
     from udn_sim.verification.api import verify
 
 # Each name is imported when it is first used, so that a command pays only for what it needs.
@@ -36,6 +37,7 @@ _NAMES_BY_MODULE = {
     "results.loading": "load",
     "results.run": "Run",
     "schema.loading": "load_scenario",
+    "study.api": "compare",
     "verification.api": "verify",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

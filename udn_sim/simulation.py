@@ -52,11 +52,13 @@ def _calm_collector() -> Iterator[None]:
 class Simulation:
     """Building it is the run's start-up; `run` does the rest and leaves the results in `folder`."""
 
-    def __init__(self, scenario: Scenario, policy: PolicyChoice, folder: Path, threads: int = 1) -> None:
+    def __init__(
+        self, scenario: Scenario, policy: PolicyChoice, folder: Path, threads: int = 1, link_inputs: bool = False
+    ) -> None:
         self.scenario, self.policy, self.folder = scenario, policy, folder
         with _calm_collector():
             self.world = World(scenario)
-            portable, self._input_hashes = provenance.keep_inputs(as_tables(scenario), folder)
+            portable, self._input_hashes = provenance.keep_inputs(as_tables(scenario), folder, link_inputs)
             provenance.write_toml(portable, folder / provenance.SCENARIO)
             propagation = Propagation(self.world)
             self.log = Recorder(folder, scenario.warmup_s)

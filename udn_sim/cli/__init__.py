@@ -12,6 +12,7 @@ import udn_sim
 from udn_sim.cli.bandit import bandit, paper
 from udn_sim.cli.check import check
 from udn_sim.cli.check_policy import check_policy
+from udn_sim.cli.compare import compare
 from udn_sim.cli.listing import list_shipped
 from udn_sim.cli.new import new
 from udn_sim.cli.plot import plot
@@ -32,6 +33,7 @@ app = typer.Typer(
 )
 app.command("run")(run)
 app.command("plot")(plot)
+app.command("compare")(compare)
 app.command("check")(check)
 app.command("check-policy")(check_policy)
 app.command("new")(new)

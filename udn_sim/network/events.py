@@ -24,3 +24,6 @@ class Alarm(simpy.Event):
     def __init__(self, env: simpy.Environment, delay_us: int) -> None:
         self.env, self.callbacks, self._ok, self._value = env, [], True, None
         env.schedule(self, URGENT, delay_us)
+
+    def set_value(self, value: Any) -> None:
+        self._value = value

@@ -9,8 +9,9 @@ from udn_sim.results.directory import read_summary
 from udn_sim.results.game import GameResult
 from udn_sim.results.paper import PaperResult
 from udn_sim.results.run import Run
+from udn_sim.results.study import Study
 
-_READERS = {"run": Run, "game": GameResult, "paper": PaperResult}
+_READERS = {"run": Run, "game": GameResult, "paper": PaperResult, "study": Study}
 
 
 def load(directory: str | os.PathLike[str]) -> Any:

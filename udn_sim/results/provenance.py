@@ -1,5 +1,6 @@
 """What it takes to run a result again: its scenario, the files that it names and the versions."""
 
+import contextlib
 import functools
 import hashlib
 import platform
@@ -27,14 +28,21 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def keep_inputs(tables: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
-    """Copy the files that `tables` name into `folder`. Returns the tables naming the copies, and the copies' hashes."""
+def keep_inputs(tables: dict[str, Any], folder: Path, link: bool = False) -> tuple[dict[str, Any], dict[str, str]]:
+    """Copy the files that `tables` name into `folder`. Returns the tables naming the copies, and the copies' hashes.
+
+    With `link`, for files that nobody will edit, the copies share their bytes where the file system can do that.
+    """
     copies: dict[Path, Path] = {}
     for file in named_files(tables):
         copy = Path(INPUTS, file.name)
         copies[file] = Path(INPUTS, str(len(copies)), file.name) if copy in copies.values() else copy
         (folder / copies[file]).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, folder / copies[file])
+        with contextlib.suppress(OSError):
+            if link:
+                (folder / copies[file]).hardlink_to(file)
+        if not (folder / copies[file]).exists():
+            shutil.copyfile(file, folder / copies[file])
     return with_files(tables, copies.__getitem__), {c.as_posix(): sha256_of(folder / c) for c in copies.values()}
 
 

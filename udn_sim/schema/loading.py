@@ -39,7 +39,7 @@ def load_section(
     schema: type[AnySection], source: str | os.PathLike[str] | Mapping[str, Any], settings: Mapping[str, Any]
 ) -> AnySection:
     if isinstance(source, Mapping):
-        layers = _layers("scenario", _plain(source), Path.cwd(), ())
+        layers = _layers("scenario", plain(source), Path.cwd(), ())
     else:
         path = _find(os.fspath(source), Path.cwd())
         layers = _file_layers(path, ())
@@ -52,7 +52,7 @@ def load_section(
     for key, value in sorted(
         settings.items(), key=lambda s: (s[0].count("."), not s[0].endswith(("kind", "quantity")))
     ):
-        tables = with_setting(tables, key, _with_absolute_paths(key, _plain(value)))
+        tables = with_setting(tables, key, _with_absolute_paths(key, plain(value)))
     try:
         section = schema.model_validate(tables)
     except ValidationError as error:
@@ -75,12 +75,12 @@ def _with_absolute_paths(key: str, value: Any) -> Any:
     return with_files(value, Path.absolute, owner)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Python callers bring tuples, paths and NumPy values where TOML has lists, text and numbers."""
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return value.tolist() if hasattr(value, "tolist") else value

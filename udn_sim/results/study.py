@@ -1,0 +1,101 @@
+"""A finished comparison, read from its directory."""
+
+import html
+import itertools
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from udn_sim.errors import InputError, did_you_mean
+from udn_sim.results import statistics
+from udn_sim.results.directory import SUMMARY, read_summary
+from udn_sim.results.run import Run
+from udn_sim.results.wording import plural
+
+RUN_TABLE, RUN_FOLDERS, REPORT = "runs.parquet", "runs", "report.html"
+STUDY_FILES = (SUMMARY, RUN_TABLE, REPORT, "runs.csv", "means.csv", "differences.csv", "means.tex", "differences.tex")
+_HEADLINE_FIGURES = list(statistics.FIGURES)[:4]
+
+
+def as_column(values: list[Any]) -> list[Any]:
+    """A varied key's values as a table holds them: as they are if all are numbers or all flags, else as text."""
+    if len({type(value) is bool for value in values}) == 1 and all(isinstance(value, int | float) for value in values):
+        return values
+    return [value if isinstance(value, str) else json.dumps(value) for value in values]
+
+
+class Study:
+    """`runs`, `means` and `differences` are pandas frames."""
+
+    def __init__(self, directory: Path, keep_alive: object = None) -> None:
+        self.directory = directory.absolute()
+        self.summary: dict[str, Any] = read_summary(directory)
+        self._keep_alive = keep_alive
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """One row for each finished run."""
+        with pq.ParquetFile(self.directory / RUN_TABLE) as file:
+            return file.read().to_pandas()
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        return statistics.means(self.runs, list(self.summary["vary"]))
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        return statistics.differences(self.runs, list(self.summary["vary"]), self.summary["baseline"])
+
+    @property
+    def settings(self) -> list[dict[str, Any]]:
+        """Each combination of the varied values, as the tables hold them."""
+        vary = self.summary["vary"]
+        return [dict(zip(vary, values, strict=True)) for values in itertools.product(*map(as_column, vary.values()))]
+
+    def runs_of(self, policy: str, setting: Mapping[str, Any] | None = None) -> list[Run]:
+        """One for each finished seed. A varied key that `setting` leaves out has its first value."""
+        if policy not in self.summary["policies"]:
+            raise InputError(f"this study has no policy '{policy}'; {did_you_mean(policy, self.summary['policies'])}")
+        rows, vary = self.runs[self.runs.policy == policy], self.summary["vary"]
+        for key, value in (self.settings[0] | dict(setting or {})).items():
+            if key not in vary:
+                raise InputError(f"this study does not vary '{key}'; {did_you_mean(key, vary)}")
+            shown = as_column(vary[key])
+            if value not in vary[key] and value not in shown:
+                raise InputError(f"this study has no {key} = {value}; choose from: {', '.join(map(str, shown))}")
+            rows = rows[rows[key] == shown[(shown if value in shown else vary[key]).index(value)]]
+        return [Run(self.directory / RUN_FOLDERS / name, self._keep_alive) for name in rows.directory]
+
+    def table(self) -> pd.DataFrame:
+        """The main figures as text: mean ± half the interval, with * for a significant difference from the baseline."""
+        keys = ["policy", *self.summary["vary"]]
+        rows = self.means.merge(self.differences[[*keys, "phase", "figure", "significant"]], how="left")
+        rows = rows[(rows.phase == "whole") & rows.figure.isin(_HEADLINE_FIGURES)]
+        texts: dict[Any, dict[str, str]] = {}
+        for row in rows.to_dict("records"):
+            text = "-" if not row["n"] else f"{row['mean']:.4g}"
+            text += f" ± {row['high'] - row['mean']:.2g}" if row["n"] > 1 else ""
+            label = statistics.FIGURES[row["figure"]].label
+            texts.setdefault(tuple(row[key] for key in keys), {})[label] = text + "*" * (row["significant"] is True)
+        return pd.DataFrame([dict(zip(keys, group, strict=True)) | figures for group, figures in texts.items()])
+
+    def _words(self) -> tuple[str, list[str]]:
+        summary, failures = self.summary, self.summary["failures"]
+        title = f"{summary['name']}: {plural(len(self.runs), 'run')}, {plural(len(summary['seeds']), 'seed')}"
+        notes = [f"± is half the 95 % interval; * differs significantly from {summary['baseline']}."]
+        notes += [f"Failed: {f['policy']}, seed {f['seed']}: {f['error']}" for f in failures[:5]]
+        return title, notes + ([f"{len(failures) - 5:,} more runs failed."] if len(failures) > 5 else [])
+
+    def __repr__(self) -> str:
+        title, notes = self._words()
+        return "\n".join([title, *([self.table().to_string(index=False)] if len(self.runs) else []), *notes])
+
+    def _repr_html_(self) -> str:
+        title, notes = self._words()
+        paragraphs = "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+        return f"<p><b>{html.escape(title)}</b></p>{self.table().to_html(index=False, border=0)}{paragraphs}"

@@ -1,0 +1,1 @@
+"""Policies x settings x seeds, on local workers or a Dask cluster."""

@@ -1,0 +1,105 @@
+"""From what the user asked for to the study's runs. Every combination is validated before any of them starts."""
+
+import itertools
+import math
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from udn_sim.api import resolve
+from udn_sim.errors import InputError, did_you_mean
+from udn_sim.policy.loader import as_table, by_label
+from udn_sim.results import provenance
+from udn_sim.results.study import as_column
+from udn_sim.schema.files import with_files
+from udn_sim.schema.limits import MAX_RUNS
+from udn_sim.schema.loading import ScenarioLike, as_tables, load_scenario, plain
+from udn_sim.schema.text import policy_label
+from udn_sim.study import identity
+from udn_sim.study.jobs import Job
+
+
+@dataclass(frozen=True)
+class Case:
+    """A policy under one setting."""
+
+    policy: str
+    setting: dict[str, Any]
+    tables: dict[str, Any]
+    policy_digest: str
+    policy_pickle: bytes | None
+
+
+class Plan:
+    def __init__(
+        self,
+        scenario: ScenarioLike,
+        policies: Any,
+        vary: Mapping[str, Sequence[Any]],
+        seeds: int | Sequence[int],
+        baseline: str | None,
+        settings: Mapping[str, Any],
+        is_remote: bool,
+    ) -> None:
+        self.vary = {key: _values_of(key, plain(values)) for key, values in vary.items()}
+        first_setting = {key: values[0] for key, values in self.vary.items() if not key.startswith("ncl.policy")}
+        shared = {key: value for key, value in settings.items() if not (policies and key.startswith("ncl.policy."))}
+        self.scenario = load_scenario(scenario, shared | first_setting)
+        labelled = by_label(policies) if policies else {policy_label(as_tables(self.scenario.ncl.policy)): None}
+        self.policies, self.baseline = list(labelled), baseline or next(iter(labelled))
+        if self.baseline not in labelled:
+            raise InputError(
+                f"the baseline '{baseline}' is not among the policies; {did_you_mean(self.baseline, labelled)}"
+            )
+        count = (
+            len(labelled) * math.prod(map(len, self.vary.values())) * (seeds if isinstance(seeds, int) else len(seeds))
+        )
+        if not 1 <= count <= MAX_RUNS:
+            raise InputError(f"a study must have between 1 and {MAX_RUNS:,} runs, not {count:,}")
+        self.seeds = plain(range(self.scenario.seed, self.scenario.seed + seeds) if isinstance(seeds, int) else seeds)
+        if len(set(self.seeds)) < len(self.seeds) or not all(
+            type(seed) is int and 0 <= seed < 2**63 for seed in self.seeds
+        ):
+            raise InputError("seeds must be a number of seeds, or different whole numbers from 0 up")
+        self.cases = []
+        choices = [zip(values, as_column(values), strict=True) for values in self.vary.values()]
+        for (label, policy), pairs in itertools.product(labelled.items(), itertools.product(*choices)):
+            setting = {key: value for key, (value, _) in zip(self.vary, pairs, strict=True)}
+            resolved, choice = resolve(scenario, policy, None, {**settings, **setting})
+            is_object = policy is not None and as_table(policy)[1] is not None
+            # A local worker imports a named policy afresh. A remote one has only what we send.
+            has_modules = len(identity.own_modules(choice.cls)) > (".py" in resolved.ncl.policy.kind)
+            code = identity.pickled(choice.cls) if is_object or (is_remote and has_modules) else None
+            shown = {key: value for key, (_, value) in zip(self.vary, pairs, strict=True)}
+            self.cases.append(Case(label, shown, as_tables(resolved), identity.policy_digest(choice, is_object), code))
+
+    def jobs(self, inputs_folder: Path) -> Iterator[tuple[Case, Job]]:
+        """Files are first copied into `inputs_folder`, where an edit during the study cannot reach them."""
+        hashes: dict[Path, str] = {}
+
+        def by_content(file: Path) -> Path:
+            if file not in hashes:
+                hashes[file] = provenance.sha256_of(file)[:16]
+                copy = inputs_folder / hashes[file] / file.name
+                if not copy.exists() or provenance.sha256_of(copy)[:16] != hashes[file]:
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, copy.with_name(".partial")).replace(copy)
+            return Path(hashes[file], file.name)
+
+        portable = [with_files(case.tables | {"seed": 0}, by_content) for case in self.cases]
+        for case, tables in zip(self.cases, portable, strict=True):
+            digest = identity.digest(tables, case.policy_digest, provenance.versions(), identity.engine_digest())
+            located = with_files(tables, inputs_folder.joinpath)
+            yield from ((case, Job(f"{digest}-seed{seed}", located, seed, case.policy_pickle)) for seed in self.seeds)
+
+
+def _values_of(key: str, values: Any) -> list[Any]:
+    if key in ("seed", "ncl.policy", "ncl.policy.kind"):
+        raise InputError(f"--vary {key}: use --{'seeds' if key == 'seed' else 'policy'} for that")
+    if not isinstance(values, list) or not values:
+        raise InputError(f"--vary {key}: expected a list of values, as in {key}=[1,2], not {values!r}")
+    if len(set(as_column(values))) < len(values):
+        raise InputError(f"--vary {key}: a value is repeated")
+    return values
