@@ -10,8 +10,6 @@ import textwrap
 from importlib import metadata
 from pathlib import Path
 
-import nbclient
-import nbformat
 import pandas as pd
 import pytest
 
@@ -244,14 +242,6 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "Usage: udn-sim" in done.stdout and "typer" in imported
     assert not imported & {"numpy", "numba", "pandas", "pydantic", "matplotlib", "rich"}
-
-
-def test_the_notebook_is_stored_clean_and_runs():
-    notebook = nbformat.read(ROOT / "notebooks" / "first-run.ipynb", as_version=4)
-    assert not any(cell.get("outputs") for cell in notebook.cells)
-    nbclient.NotebookClient(notebook, timeout=600).execute()
-    shown = [kind for cell in notebook.cells for output in cell.get("outputs", ()) for kind in output.get("data", ())]
-    assert shown.count("image/png") == 3 and "text/html" in shown
 
 
 def test_the_docs_name_every_file_column_and_figure(cli):

@@ -59,6 +59,8 @@ class SiteFile(_Layout):
     path: str = Field(description="The file.")
     columns: dict[str, str] = Field({}, description='Our name to the file\'s header, as in `{ lat = "Breite" }`.')
     bbox: Bounds | None = Field(None, description="Keep rows within [west, south, east, north].")
+    encoding: str | None = Field(None, description="Of a CSV file that is not UTF-8, such as `cp1252`.")
+    sheet: str | None = Field(None, description="Of an Excel workbook.")
     where: dict[str, Any] = Field({}, description="Keep rows whose column has this value, or one of these values.")
 
 

@@ -83,7 +83,7 @@ class Layers:
                 from udn_sim.formats.sites import read_sites
 
                 path = Path(layout.path)
-                sites = read_sites(path, columns=layout.columns, bbox=layout.bbox, where=layout.where)
+                sites = read_sites(path, **layout.model_dump(exclude={"kind", "seed", "path"}))
                 if len(sites.rows) > MAX_CELLS:
                     raise InputError(
                         f"{name}: {path.name} has {len(sites.rows):,} rows, over the limit of {MAX_CELLS:,} cells; "
