@@ -1,6 +1,6 @@
 """A run's figures of merit against time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -25,7 +25,11 @@ def learning(run: Run, ax: charts.Panels | None = None, bin_s: float | None = No
 
 
 def draw_learning(
-    curves: Mapping[str, LearningCounts], ax: charts.Panels | None = None, title: str = "", warmup_s: float = 0
+    curves: Mapping[str, LearningCounts],
+    ax: charts.Panels | None = None,
+    title: str = "",
+    warmup_s: float = 0,
+    style_numbers: Sequence[int] = (),
 ) -> Figure:
     """One line in each panel for each of `curves`, named in the legend unless its name is empty."""
     axes = charts.panels(ax, 2, 2, height_in=4.6)
@@ -34,7 +38,7 @@ def draw_learning(
         key: charts.Key = [
             # With markers, since an interval between two empty ones has no line.
             (panel.plot(frame[column], gid=column, marker="o", ms=2, **charts.line_style(number))[0], name)
-            for number, (name, frame) in enumerate(figures.items())
+            for number, (name, frame) in zip(style_numbers or range(len(figures)), figures.items(), strict=True)
         ]
         key += [(mark, "end of the warm-up") for mark in charts.mark_times(panel, [warmup_s] if warmup_s else [])]
         panel.set_xlim(0, max(counts.edges_s[-1] for counts in curves.values()))

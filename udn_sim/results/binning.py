@@ -72,15 +72,25 @@ class SuccessCounts:
     """[xy, row, column]. Sums of places, unlike their means, add up over runs."""
 
     def rates(self, min_attempts: int) -> np.ndarray:
-        """NaN where the evidence is too thin."""
-        return np.where(self.tried >= max(min_attempts, 1), self.succeeded / np.maximum(self.tried, 1), np.nan)
+        return success_rates(self.succeeded, self.tried, min_attempts)
+
+    def __add__(self, other: "SuccessCounts") -> "SuccessCounts":
+        if (self.grid, self.per) != (other.grid, other.per):
+            raise InputError("only counts of the same thing on the same grid can be pooled")
+        names = ("tried", "succeeded", "link_failures", "link_failure_sums_m")
+        return SuccessCounts(self.grid, self.per, *(getattr(self, name) + getattr(other, name) for name in names))
+
+
+def success_rates(succeeded: np.ndarray, tried: np.ndarray, min_attempts: int) -> np.ndarray:
+    """NaN where the evidence is too thin."""
+    return np.where(tried >= max(min_attempts, 1), succeeded / np.maximum(tried, 1), np.nan)
 
 
 def places_of(rows: pd.DataFrame) -> np.ndarray:
     return rows[["x_m", "y_m"]].to_numpy()
 
 
-def _counted_rows(run: Run, table: str, *columns: str) -> Iterator[pd.DataFrame]:
+def counted_rows(run: Run, table: str, *columns: str) -> Iterator[pd.DataFrame]:
     for batch in run.batches(table, ["time_s", "x_m", "y_m", *columns]):
         yield batch[batch.time_s >= run.summary["warmup_s"]]
 
@@ -88,24 +98,32 @@ def _counted_rows(run: Run, table: str, *columns: str) -> Iterator[pd.DataFrame]
 def tries(run: Run, per: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Batches of where attempts or rounds began and whether they succeeded, without warm-up and unfinished ones."""
     endings = ["outcome", "ended_by"] if per == "round" else ["outcome"]
-    for rows in _counted_rows(run, _TABLES[per], *endings):
+    for rows in counted_rows(run, _TABLES[per], *endings):
         finished = ~rows[endings].isin(["unfinished"]).to_numpy().any(axis=1)
         yield places_of(rows)[finished], rows.outcome.isin(["success"]).to_numpy()[finished]
 
 
 def link_failure_places(run: Run) -> Iterator[np.ndarray]:
     """Batches, without the warm-up."""
-    return map(places_of, _counted_rows(run, "link_failures"))
+    return map(places_of, counted_rows(run, "link_failures"))
 
 
-def count_successes(run: Run, per: str = "attempt", bin_m: float | None = None) -> SuccessCounts:
-    """`per` is "attempt" or "round". Without `bin_m`, the size suits the amount of evidence."""
+def total_tries(run: Run, per: str) -> int:
+    """Also checks that the run can be counted `per` that."""
     if per not in _TABLES:
         raise InputError(f"per cannot be '{per}'; {did_you_mean(str(per), _TABLES)}")
     if per == "round" and run.summary["policy"] is None:
         raise InputError("this run asked no policy for lists, so it has no rounds; draw it per attempt")
-    area = run.scenery.area
-    grid = Grid.over(area, fitting_bin_m(area, run.summary[_TOTALS[per]]) if bin_m is None else bin_m)
+    return run.summary[_TOTALS[per]]
+
+
+def count_successes(run: Run, per: str = "attempt", bin_m: float | None = None) -> SuccessCounts:
+    """`per` is "attempt" or "round". Without `bin_m`, the size suits the amount of evidence."""
+    total, area = total_tries(run, per), run.scenery.area
+    return count_on(Grid.over(area, fitting_bin_m(area, total) if bin_m is None else bin_m), run, per)
+
+
+def count_on(grid: Grid, run: Run, per: str) -> SuccessCounts:
     tried, succeeded, link_failures = np.zeros((3, grid.rows, grid.columns), np.int64)
     for places_m, successes in tries(run, per):
         tried += grid.count(places_m)
@@ -117,11 +135,11 @@ def count_successes(run: Run, per: str = "attempt", bin_m: float | None = None) 
     return SuccessCounts(grid, per, tried, succeeded, link_failures, sums_m)
 
 
-def fitting_bin_m(area: shapely.Polygon, total: int) -> float:
+def fitting_bin_m(area: shapely.Polygon, total: int, fewest_across: int = _FEWEST_BINS_ACROSS) -> float:
     """A round size at which the average bin has enough evidence, within what the eye can use."""
     west_m, south_m, east_m, north_m = area.bounds
     side_m = max(east_m - west_m, north_m - south_m)
     wanted_m = math.sqrt(area.area * _TRIES_PER_BIN / max(total, 1))
-    wanted_m = min(max(wanted_m, side_m / _MOST_BINS_ACROSS), side_m / _FEWEST_BINS_ACROSS)
+    wanted_m = min(max(wanted_m, side_m / _MOST_BINS_ACROSS), side_m / fewest_across)
     decade_m = 10.0 ** math.floor(math.log10(wanted_m))
     return decade_m * min(_ROUND_LENGTHS, key=lambda length: abs(math.log(length * decade_m / wanted_m)))
