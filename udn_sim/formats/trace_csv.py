@@ -1,7 +1,9 @@
 """Tables of time, id and position."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +84,15 @@ def _match_columns(table: Table, mapping: Mapping[str, str], units: Units | None
     return {name: number for name, number in chosen.items() if name in (*required, "date")}
 
 
+def _note_lookalikes(ids: list[str]) -> tuple[str, ...]:
+    """They may be slips of typing, but generated ids can differ in case alone, so they are not merged."""
+    first: dict[str, str] = {}
+    for name in ids:
+        if (other := first.setdefault(fold(name).rstrip("."), name)) != name:
+            return (f"Ids that look alike, such as '{other}' and '{name}', are taken as different UEs.",)
+    return ()
+
+
 class _Reader:
     def __init__(self, table: Table, columns: dict[str, int]) -> None:
         self.table, self.columns = table, columns
@@ -121,7 +132,7 @@ class _Reader:
             self._check_not_days(trace.time_s)
         if not (unit_is_known or units or mapped) and 0 < max(map(np.ptp, trace.xy.T)) < 1:
             raise self.table.error('x and y span under 1 m and look like degrees; set units = "degrees" or "metres"')
-        return trace
+        return replace(trace, notes=trace.notes + _note_lookalikes(trace.ids))
 
     def _stated_unit(self, name: str) -> str:
         title = self.table.header[self.columns[name]]
@@ -164,7 +175,8 @@ class _Reader:
             names = cells.labels(self.table, text)
             self.table.refuse(text, names.isna(), "is empty, but every row needs an id")
         codes, distinct = pd.factorize(names)
-        return np.array([self._ues.setdefault(name, len(self._ues)) for name in distinct], np.intc)[codes]
+        ids = (unicodedata.normalize("NFC", name) for name in distinct)
+        return np.array([self._ues.setdefault(name, len(self._ues)) for name in ids], np.intc)[codes]
 
     def _check_not_days(self, time_s: np.ndarray) -> None:
         """A spreadsheet's unformatted dates count days: as seconds they are brief, and finer than a millisecond."""

@@ -9,11 +9,12 @@ from pathlib import Path
 from xml.parsers import expat
 
 from udn_sim.errors import InputError
+from udn_sim.formats.guards import MAX_TAG_BYTES, check_unpacked
 from udn_sim.formats.trace_rows import error_in
 
 MAX_BYTES = 2_000_000_000
-MAX_TAG_BYTES = 1_000_000
-BLOCK_BYTES = 65_536
+MAX_DEPTH = 100
+BLOCK_BYTES = 262_144
 
 _CUT_SHORT = (
     expat.errors.XML_ERROR_NO_ELEMENTS,
@@ -41,7 +42,13 @@ def check_size(path: Path) -> None:
     with open_bytes(path) as stream:
         stream.seek(MAX_BYTES)  # Unpacks a gzip file that far, which is much faster than parsing it.
         if stream.read(1):
-            raise error_in(path, f"the trace is over the limit of {MAX_BYTES / 1e6:g} MB unpacked; use a part of it")
+            check_unpacked(path, stream.tell(), MAX_BYTES)
+
+
+def check_depth(depth: int) -> None:
+    """Expat keeps every open element in memory."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"elements are nested over {MAX_DEPTH} deep")
 
 
 def parse_xml(path: Path, parser: expat.XMLParserType) -> None:

@@ -5,10 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from xml.parsers import expat
 
-from udn_sim.formats.trace_files import parse_xml
+from udn_sim.formats.trace_files import check_depth, parse_xml
 from udn_sim.formats.trace_rows import Rows, Trace, error_in, finite
 
-MAX_DEPTH = 100
 MAX_TEXT_CHARS = 200
 
 _TRACK = ("gpx", "trk")
@@ -54,8 +53,7 @@ class _Gpx:
             self._name, self._first_row = "", len(self.rows.ue)
         elif self._open[-1] in ("wpt", "rtept"):
             self.rows.skipped["waypoints and route points"] += 1
-        elif len(self._open) > MAX_DEPTH:
-            raise ValueError(f"elements are nested over {MAX_DEPTH} deep")
+        check_depth(len(self._open))
 
     def _characters(self, text: str) -> None:
         self._text = (self._text + text).lstrip()[:MAX_TEXT_CHARS]

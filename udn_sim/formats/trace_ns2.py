@@ -44,9 +44,9 @@ def read_ns2(path: Path) -> Trace:
             if axis not in node.start_m:
                 raise error_in(path, f"node {name} has no starting place; add '$node_({name}) set {axis}_'", node.line)
         last_s = -math.inf
-        for time_s, x_m, y_m, line in _corners(node):
+        for time_s, x_m, y_m, order_line in _corners(node):
             if time_s > last_s:
-                rows.add(ue, time_s, x_m, y_m, int(line))
+                rows.add(ue, time_s, x_m, y_m, int(order_line))
                 last_s = time_s
         del node.orders[:]
     return rows.finish(list(nodes), geographic=False, stays=True)

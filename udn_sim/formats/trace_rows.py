@@ -85,7 +85,7 @@ class Rows:
             self._check_range(xy[:, 1], MAX_POSITION_M, "y in metres")
 
         order = np.lexsort((time_s, ue)).astype(np.intc)
-        for column in (ue, line, time_s, *xy.T):
+        for column in (ue, line, time_s, xy[:, 0], xy[:, 1]):
             column[:] = column[order]
         del order
 
@@ -95,7 +95,7 @@ class Rows:
             raise error_in(self.path, f"{cause}; the other is on line {line[row - 1]}", line[row])
         if len(again):
             self.skipped["repeats of a position at the same time"] = len(again)
-            ue, time_s, xy = (np.delete(column, again, axis=0) for column in (ue, time_s, xy))
+            ue, time_s, xy = np.delete(ue, again), np.delete(time_s, again), np.delete(xy, again, axis=0)
         starts = np.searchsorted(ue, np.arange(len(ids) + 1, dtype=np.intc))
         return Trace(ids, starts, time_s, xy, geographic, stays, self._notes())
 

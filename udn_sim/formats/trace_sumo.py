@@ -8,13 +8,15 @@ from xml.parsers import expat
 
 import numpy as np
 
-from udn_sim.formats.trace_files import Enough, parse_xml
+from udn_sim.formats.trace_files import Enough, check_depth, parse_xml
 from udn_sim.formats.trace_rows import Rows, Trace, Units, error_in, finite
 
 if TYPE_CHECKING:
     import pyproj
 
-_GEO_OPTION = re.compile(r"""<fcd-output\.geo\s+value=["']([^"']*)""")
+MARGIN_M = 1000  # Pavements and car parks lie outside a network's boundary.
+
+_OPTION = re.compile(r"""<(fcd-output\.\w+)\s+value=["']([^"']*)""")
 _TRUE = ("true", "1", "yes", "on", "x", "t")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 
@@ -37,7 +39,10 @@ class _Fcd:
         self._ues: dict[str, dict[str, int]] = {"vehicle": {}, "person": {}}
         self._count = 0
         self._time_s: float | None = None
+        self._others = self._closed = 0
+        self._closings: list[str] = []
         self.parser = expat.ParserCreate()
+        self.parser.EndElementHandler = self._closings.append  # Far cheaper than a handler in Python.
         self.parser.StartElementHandler = self._start
         self.parser.CommentHandler = self._comment
 
@@ -69,16 +74,26 @@ class _Fcd:
         self.rows.add(ue, self._time_s, x, y, self.parser.CurrentLineNumber)
 
     def _other(self, tag: str, attributes: dict[str, str]) -> None:
+        self._others += 1
+        self._closed += len(self._closings)
+        self._closings.clear()
+        check_depth(len(self.rows.ue) + self._others - self._closed)
         if tag == "timestep":
             self._time_s = _seconds(attributes.get("time"))
         elif tag == "container":
             self.rows.skipped["positions of containers"] += 1
-        elif tag == "fcd-output.geo":  # With --write-metadata, the options are elements.
-            self.says_degrees = attributes.get("value", "").lower() in _TRUE
+        else:  # With --write-metadata, the options are elements.
+            self._option(tag, attributes.get("value", ""))
 
     def _comment(self, text: str) -> None:
-        if option := _GEO_OPTION.search(text):
-            self.says_degrees = option[1].lower() in _TRUE
+        for name, value in _OPTION.findall(text):
+            self._option(name, value)
+
+    def _option(self, name: str, value: str) -> None:
+        if name == "fcd-output.geo":
+            self.says_degrees = value.lower() in _TRUE
+        elif name == "fcd-output.utm" and value.lower() in _TRUE:
+            raise ValueError("--fcd-output.utm shifts vehicles but not persons; use --fcd-output.geo, or neither")
 
 
 def _seconds(text: str | None) -> float:
@@ -99,10 +114,13 @@ class Location:
 
     def to_degrees(self, xy: np.ndarray, trace: Path) -> None:
         """Turn the network's metres into longitude and latitude, in place."""
-        if (xy.max(axis=0) < self.bounds_m[:2]).any() or (xy.min(axis=0) > self.bounds_m[2:]).any():
-            raise error_in(trace, f"every position is outside {self.network}; was it made on another network?")
+        for axis, values in enumerate(xy.T):
+            if values.min() < self.bounds_m[axis] - MARGIN_M or values.max() > self.bounds_m[axis + 2] + MARGIN_M:
+                cause = f"positions lie over {MARGIN_M:,} m outside {self.network}; was it made on another network?"
+                raise error_in(trace, cause)
         for block in np.array_split(xy, len(xy) // 100_000 + 1):
-            block[:] = np.transpose(self.projection(*(block - self.offset_m).T, inverse=True))
+            x_m, y_m = (block - self.offset_m).T
+            block[:, 0], block[:, 1] = self.projection(x_m, y_m, inverse=True)
         if not np.isfinite(xy).all():
             raise error_in(trace, f"some positions are beyond the reach of the projection of {self.network}")
 
@@ -137,10 +155,7 @@ def _location(network: Path, attributes: dict[str, str]) -> Location:
         raise ValueError(f"projParameter {definition[:100]!r} is not a projection that PROJ knows") from None
     if not projection.crs.is_projected:
         raise ValueError(f"projParameter {definition[:100]!r} is not a projection to metres")
-    west, south, east, north = _numbers(attributes, "convBoundary", 4)
-    margin_m = 100  # The boundary follows the middle of the roads.
-    bounds_m = (west - margin_m, south - margin_m, east + margin_m, north + margin_m)
-    return Location(network, projection, _numbers(attributes, "netOffset", 2), bounds_m)
+    return Location(network, projection, _numbers(attributes, "netOffset", 2), _numbers(attributes, "convBoundary", 4))
 
 
 def _numbers(attributes: dict[str, str], name: str, count: int) -> tuple[float, ...]:

@@ -1,0 +1,69 @@
+"""Print what reading SUMO FCD costs, at 500 MB and at a tenth: `python reading_traces.py`.
+
+Inputs are generated in a temporary folder. Each is read in a fresh process, and imports are left out. Needs Linux.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from udn_sim.formats.traces import read_trace
+
+FULL_MB = 500
+VEHICLES = 1000
+STEPS_PER_TRIP = 300
+
+
+def write_fcd(path: Path, size_mb: int) -> None:
+    """Rows with SUMO's default attributes. All the vehicles make way for new ones after each trip."""
+    places_m = np.random.default_rng(1).uniform(0, 5000, (VEHICLES, 2))
+    step = "".join(
+        f'        <vehicle id="TRIP.{number}" x="{x_m:.2f}" y="{y_m:.2f}" angle="161.52" type="DEFAULT_VEHTYPE" '
+        f'speed="13.89" pos="20.20" lane="297058655#1_0" slope="0.00"/>\n'
+        for number, (x_m, y_m) in enumerate(places_m)
+    )
+    with path.open("w") as stream:
+        stream.write("<fcd-export>\n")
+        time_s = 0
+        while stream.tell() < size_mb * 1e6:
+            rows = step.replace("TRIP", str(time_s // STEPS_PER_TRIP))
+            stream.write(f'    <timestep time="{time_s}.00">\n{rows}    </timestep>\n')
+            time_s += 1
+        stream.write("</fcd-export>\n")
+
+
+def peak_mb() -> float:
+    """Unlike getrusage, this does not count the parent's memory."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+
+
+def measure(path: Path) -> list[float]:
+    before_mb, before_s = peak_mb(), time.process_time()
+    trace = read_trace(path)
+    arrays_mb = (trace.time_s.nbytes + trace.xy.nbytes) / 1e6
+    return [len(trace.time_s), time.process_time() - before_s, peak_mb() - before_mb, arrays_mb]
+
+
+def main() -> None:
+    print(f"{'file MB':>8}{'rows':>12}{'CPU s':>8}{'peak MB':>9}{'arrays MB':>11}")
+    costs = []
+    with tempfile.TemporaryDirectory() as folder:
+        for size_mb in (FULL_MB // 10, FULL_MB):
+            path = Path(folder, "fcd.xml")
+            write_fcd(path, size_mb)
+            costs.append(json.loads(subprocess.check_output([sys.executable, __file__, path])))
+            print("{:8}{:12,}{:8.2f}{:9.0f}{:11.0f}".format(size_mb, *costs[-1]))
+    print("{:>8}{:12.1f}{:8.1f}{:9.1f}{:11.1f}".format("ratio", *np.divide(costs[1], costs[0])))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        print(json.dumps(measure(Path(sys.argv[1]))))
+    else:
+        main()
