@@ -74,7 +74,8 @@ class _Picture:
         map_in = _MAP_IN * self.scene.frame.size_m[1] / self.scene.frame.size_m[0]
         below_in = 0.32 + 3 * _LEGEND_ROW_IN
         width_in, height_in = _MAP_IN + 2 * _SIDE_IN, round(below_in + map_in + _TOP_IN, 2)
-        figure = NotebookFigure((width_in, height_in), _DPI, facecolor="white", layout="none")
+        figure = NotebookFigure((width_in, height_in), _DPI, facecolor="white")
+        figure.set_layout_engine("none")
         ax = figure.add_axes((_SIDE_IN / width_in, below_in / height_in, _MAP_IN / width_in, map_in / height_in))
         return FigureCanvasAgg(figure), ax
 
@@ -83,8 +84,9 @@ class _Picture:
         return np.array([self.ax.bbox.x0, self.ax.bbox.y1]) / _DPI + (right_in, up_in)
 
     def _text(self, right_in: float, up_in: float, text: str, **style: Any) -> Text:
-        style = {"fontsize": _FONT_PT, "color": INK, "transform": self.canvas.figure.dpi_scale_trans} | style
-        return self.canvas.figure.text(*self._inches(right_in, up_in), text, **style, **VERBATIM)
+        x_in, y_in = self._inches(right_in, up_in)
+        usual: dict[str, Any] = {"fontsize": _FONT_PT, "color": INK, "transform": self.canvas.figure.dpi_scale_trans}
+        return self.canvas.figure.text(x_in, y_in, text, **usual | style | VERBATIM)
 
     def _draw_map(self) -> None:
         scene, ax, summary = self.scene, self.ax, self.scene.run.summary
