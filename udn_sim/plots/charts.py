@@ -80,7 +80,8 @@ def finish(axes: list[Axes], has_own_figure: bool, title: str, key: Sequence[tup
     style: dict[str, Any] = {"fontsize": FONT_PT, "labelcolor": INK, "frameon": False, "handlelength": 2.6}
     figure = figure_of(axes[0])
     if has_own_figure:
-        figure.suptitle(shortened(title, 84), x=0.01, ha="left", fontsize=FONT_PT + 1.5, color=INK, **VERBATIM)
+        lines = "\n".join(shortened(line, 84) for line in title.split("\n"))
+        figure.suptitle(lines, x=0.01, ha="left", fontsize=FONT_PT + 1.5, color=INK, **VERBATIM)
     if not key:
         return
     if has_own_figure:

@@ -159,7 +159,7 @@ def trade_off(
 def _front(costs: pd.Series, values: pd.Series, higher_is_better: bool) -> list[str]:
     """From the cheapest up, each policy that does better than all that are cheaper."""
     table = pd.DataFrame({"cost": costs, "loss": -values if higher_is_better else values})
-    losses = table.dropna().sort_values(["cost", "loss"]).loss
+    losses = table.astype(float).dropna().sort_values(["cost", "loss"]).loss
     return losses.index[losses < losses.cummin().shift(fill_value=np.inf)].tolist()
 
 
@@ -212,19 +212,22 @@ def sweep(
         raise InputError(f"this study does not vary '{along}'; {did_you_mean(along, vary)}")
     choice = replace(choice, setting={key: value for key, value in choice.setting.items() if key != along})
     names, shown, values = choice.figures(figures, phase), choice.finished(), as_column(vary[along])
-    is_scale = not isinstance(values[0], str | bool) and bool(np.isfinite(values).all())
+    is_scale = len(values) > 1 and not isinstance(values[0], str | bool) and bool(np.isfinite(values).all())
     values = sorted(values) if is_scale else values
     axes, places = _grid_of_panels(ax, len(names)), np.array(values if is_scale else range(len(values)), float)
     for panel, name in zip(axes, names, strict=True):
         rows, key = choice.estimates(name, phase), []
         for number, policy in enumerate(shown):
             points = rows.loc[[policy]].set_index(along).reindex(values)
-            style = charts.line_style(choice.number(policy)) | _marked(choice, policy) | {"ms": 3.5}
-            # Names have no order for a line to follow, and leave room to set the policies apart.
-            style |= {} if is_scale else {"linestyle": "none", "ms": 4.5}
-            shift = 0 if is_scale else 0.6 * ((number + 0.5) / len(shown) - 0.5)
-            bars = panel.errorbar(places + shift, points["mean"], _spread(points, name), elinewidth=0.7, **style)
-            bars[0].set_gid(policy)
+            means, (below, above) = points["mean"].to_numpy(), _spread(points, name)
+            style: dict[str, Any] = {**_marked(choice, policy), "ms": 4}
+            if is_scale:
+                style |= charts.line_style(choice.number(policy))
+                panel.fill_between(places, means - below, means + above, color=style["color"], alpha=0.13, lw=0)
+                panel.plot(places, means, gid=policy, **style)
+            else:  # Names have no order for a line to follow, and leave room to set the policies apart.
+                style["linestyle"], shift = "none", 0.6 * ((number + 0.5) / len(shown) - 0.5)
+                panel.errorbar(places + shift, means, (below, above), elinewidth=0.8, **style)[0].set_gid(policy)
             key.append((Line2D([], [], **style), choice.label(policy)))
         if is_scale:
             _log_if_wide(panel, pd.Series(places))
@@ -249,8 +252,9 @@ def study_failures(
     shown, runs = choice.finished(), choice.rows(study.runs)
     causes = {
         "handover_failures_per_ue_minute": {f"outcome_{outcome}": name for outcome, name in OUTCOME_NAMES.items()},
-        "link_failures_per_ue_minute": {name: name.replace("_", " ") for name in FAILURE_CLASSES},
+        "link_failures_per_ue_minute": {name: name.replace("_", " ") for name in (*FAILURE_CLASSES, "not_back")},
     }
+    runs = runs.assign(not_back=runs.link_failures - runs[list(FAILURE_CLASSES)].sum(axis=1))
     axes = _rows_of_policies(ax, [choice.label(policy) for policy in shown], 2, spare_in=1.5)
     for panel, (figure, names) in zip(axes, causes.items(), strict=True):
         sums = runs.groupby("policy")[[*names, "ue_minutes"]].sum().loc[shown]

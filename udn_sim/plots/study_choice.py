@@ -109,4 +109,5 @@ class Choice:
         return self.study.summary["policies"].index(policy)
 
     def title(self, what: str) -> str:
-        return ", ".join(filter(None, [self.study.summary["name"], in_words(self.setting)])) + f": {what}"
+        """With the setting on a second line."""
+        return f"{self.study.summary['name']}: {what}\n{in_words(self.setting)}".strip()

@@ -36,8 +36,7 @@ _WORSE_TO_BETTER = LinearSegmentedColormap.from_list(
     "difference",
     [(0, "#8c2d04"), (0.25, "#ec7014"), (0.5, "#fed98e"), (0.5, "#a8dcf5"), (0.75, "#2b8cbe"), (1, "#08306b")],
 )
-_LEFT_IN, _RIGHT_IN, _GAP_IN, _TITLE_IN, _HEADING_IN, _LINE_IN, _SCALE_BAR_IN = 0.07, 0.85, 0.1, 0.55, 0.38, 0.185, 0.3
-_TALLEST_MAP_IN = 4.6
+_LEFT_IN, _RIGHT_IN, _GAP_IN, _HEADING_IN, _LINE_IN, _SCALE_BAR_IN = 0.07, 0.85, 0.1, 0.38, 0.185, 0.3
 _FEWEST_TESTS_ACROSS = 6
 
 
@@ -60,11 +59,11 @@ class _Sheet:
         else:
             self.axes = charts.panels(given, 1, count, height_in=0)
 
-    def _arrange(self, below_in: float) -> None:
+    def _arrange(self, below_in: float, above_in: float = 0) -> None:
         rows, room_in = math.ceil(len(self.axes) / self.columns), charts.WIDTH_IN - _LEFT_IN - _RIGHT_IN
-        wide_in = min((room_in + _GAP_IN) / self.columns - _GAP_IN, _TALLEST_MAP_IN / self.shape)
+        wide_in = (room_in + _GAP_IN) / self.columns - _GAP_IN
         row_in = wide_in * self.shape + _HEADING_IN + _GAP_IN
-        size_in = np.array([charts.WIDTH_IN, _TITLE_IN + rows * row_in - _GAP_IN + below_in])
+        size_in = np.array([charts.WIDTH_IN, above_in + rows * row_in - _GAP_IN + below_in])
         figure_of(self.axes[0]).set_size_inches(*size_in)
         for number, ax in enumerate(self.axes):
             row, column = divmod(number, self.columns)
@@ -108,10 +107,12 @@ class _Sheet:
         if not self.has_own_figure:
             basemap.draw_colour_bar(self.axes[-1], scale, label, ticks)
             return figure
-        self._arrange(below_in + 0.08)
+        lines = [*title.split("\n"), subtitle]
+        self._arrange(below_in + 0.08, above_in=_LINE_IN * len(lines) + 0.15)
         height_in = figure.get_figheight()
-        for text, down_in, size_pt in ((shortened(title, 84), 0.22, FONT_PT + 1.5), (subtitle, 0.41, FONT_PT)):
-            figure.text(0.015, 1 - down_in / height_in, text, fontsize=size_pt, color=INK, **VERBATIM)
+        for number, line in enumerate(lines):
+            style: dict[str, Any] = {"fontsize": FONT_PT + (0 if number else 1.5), "color": INK, **VERBATIM}
+            figure.text(0.015, 1 - (0.22 + number * _LINE_IN) / height_in, shortened(line, 84), **style)
         last = self.axes[self.columns - 1].get_position()
         span = last.y1 - bottom_left.get_position().y0
         bar = min(0.96 * span, 2.6 / height_in)
@@ -130,6 +131,7 @@ def success_maps(
     per: str = "attempt",
     bin_m: float | None = None,
     min_attempts: int = success.MIN_ATTEMPTS,
+    link_failures: bool = True,
 ) -> Figure:
     """Each policy's success map, pooled over seeds, on one grid and one scale. `ax` is one Axes for each policy."""
     success.check_min_attempts(min_attempts)
@@ -146,7 +148,7 @@ def success_maps(
         words = f"{counts.succeeded.sum() / tried:.1%} of {plural(tried, per)}" if tried else f"no {per}s"
         words += f", {plural(seeds, 'seed')}" if seeds < most_seeds else ""
         pt_per_m = sheet.paint(panel, grid, colours, choice.label(policy), words)
-        if counts.link_failures.any():
+        if link_failures and counts.link_failures.any():
             failure_key = success.draw_failure_discs(panel, counts, pt_per_m, list(pooled.values()))
     subtitle = f"Pooled over {plural(most_seeds, 'seed')}; {grid.bin_m:g} m bins"
     title = choice.title("where handovers succeed")
@@ -194,7 +196,7 @@ def difference_maps(
         colours, is_tested = scale.to_rgba(test.mean), ~np.isnan(test.p_values)
         colours[~test.significant], colours[~is_tested] = to_rgba(_UNCLEAR), to_rgba(_UNTESTED)
         better, worse = ((test.significant & (sign * test.mean > 0)).sum() for sign in (1, -1))
-        words = f"{better:,} better, {worse:,} worse of {is_tested.sum():,}"
+        words = f"{plural(better, 'bin')} better, {worse:,} worse"
         sheet.paint(panel, grid, colours, choice.label(policy), words if is_tested.any() else "too little to test")
     greys: charts.Key = [
         (Patch(facecolor=_UNCLEAR), "not significant"),

@@ -32,6 +32,7 @@ class Entry:
 @dataclass(frozen=True)
 class Row:
     policy: str
+    rank: int | None
     is_privileged: bool
     seeds: int
     entries: list[Entry]
@@ -45,11 +46,19 @@ def table_rows(choice: Choice, columns: Sequence[tuple[str, str]], paired: bool 
     """Policies in order of rank, with an entry for each figure and phase in `columns`."""
     baseline, seeds = choice.study.summary["baseline"], choice.rows(choice.study.runs).policy.value_counts()
     privileged = {policy for policy in choice.policies if choice.is_privileged(policy)}
+    rivals = choice.estimates(RANKED_BY)["mean"].drop(list(privileged), errors="ignore").dropna()
+    ranks = rivals.rank(method="min", ascending=not FIGURES[RANKED_BY].higher_is_better).astype(int).to_dict()
     entries = [
         _entries(choice.estimates(figure, phase, paired), figure, privileged, paired) for figure, phase in columns
     ]
     return [
-        Row(policy, policy in privileged, seeds.get(policy, 0), [column.get(policy, Entry()) for column in entries])
+        Row(
+            policy,
+            ranks.get(policy),
+            policy in privileged,
+            seeds.get(policy, 0),
+            [column.get(policy, Entry()) for column in entries],
+        )
         for policy in choice.ranked(RANKED_BY)
         if not (paired and policy == baseline)
     ]
@@ -60,7 +69,7 @@ def _entries(estimates: pd.DataFrame, figure: str, privileged: set[str], paired:
     unit, sign = 100 if is_share(figure) else 1, 1 if FIGURES[figure].higher_is_better else -1
     # Three digits for the column's largest number, and the same decimals for all.
     largest = unit * max((abs(row["mean"]) for row in rows.values()), default=0)
-    decimals = min(max(2 - math.floor(math.log10(largest or 1)), is_share(figure)), 4)
+    decimals = min(max(2 - math.floor(math.log10(largest or 1)), int(is_share(figure))), 4)
     rivals = {policy: sign * row["mean"] for policy, row in rows.items() if policy not in privileged}
     best = max(rivals.values()) if len(set(rivals.values())) > 1 else math.inf
     entries = {}
