@@ -71,7 +71,7 @@ def test_measurement_error_is_white_and_gaussian(script, error_figures):
     settings = {"measurement.error_db": 2, "handover.retry_ms": 0, "ncl.start.threshold_dbm": 0}
     requests = [f.request for f in script(-80, SILENT, lists=[], settings=settings, duration_ms=200_000).feedback]
     errors_db = np.array([request.serving_rsrp_dbm + 80 for request in requests])
-    table_db, key = measurement_errors_db(1, 2), keys(1, "banks", 1)[0]
+    table_db, key = measurement_errors_db(1, 2), keys(1, "links", 1)[0]
     expected_db = [plain.error_db(table_db, key, 0, round(request.time_s / 0.04)) for request in requests]
     assert error_figures(errors_db - expected_db)[1] < 0.001
     assert len(errors_db) > 4900

@@ -1,6 +1,6 @@
 """`python -m udn_sim`."""
 
-from udn_sim.cli import main
+from udn_sim.cli import program
 
 if __name__ == "__main__":
-    main()
+    program()

@@ -1,5 +1,6 @@
 """The command line. Commands import the engine only when they run, so that `--help` is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -58,6 +59,15 @@ def _top_level(
     ] = False,
 ) -> None:
     """A handover simulator for ultra-dense cellular networks. Start with: udn-sim run downtown"""
+
+
+def program() -> None:
+    """`main` for a process of its own. Searching the libraries' objects for cycles is a fifth of a short command."""
+    gc.set_threshold(500_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -24,7 +24,7 @@ def live(ue: Ue) -> Procedure[None]:
                 yield ue.env.timeout(ue.services.settings.reestablishment_us)
             yield ue.waits_for(SUITABLE_CELL)
             ue.connect(ue.signals.target[ue.index])
-            ue.services.log.attachments.append((ue.env.now, ue.index, ue.serving))
+            ue.services.log.attachments.extend((ue.env.now, ue.index, ue.serving))
             _record_failure(ue, ue.serving)
             yield from stay_connected(ue)
         except simpy.Interrupt:
@@ -81,6 +81,6 @@ def _record_failure(ue: Ue, reconnected_cell: int | None) -> None:
         failure_class = classify(failure.cell, failure.came_from, reconnected_cell)
         ue.services.robustness.after_failure(failure_class, failure.cell, failure.came_from, reconnected_cell)
     time_us, cell, x_m, y_m, cause, sinr_db, _ = failure
-    ue.services.log.link_failures.append(
+    ue.services.log.link_failures.extend(
         (time_us, ue.index, cell, x_m, y_m, cause, sinr_db, failure_class, reconnected_cell, ue.env.now)
     )

@@ -94,22 +94,28 @@ class Network:
             tick, wakes = run(tick, min(int(min(env.peek(), self.end_us) - 1) // period_us, final_tick))
             if tick > first_tick:
                 yield Alarm(env, (tick - first_tick) * period_us)
-            for index, why, at_us in wakes:
-                self._wake(self.ues[index], why, at_us - tick * period_us)
+            if wakes:
+                self._wake(wakes, tick * period_us)
             if tick == final_tick:
                 return
             tick += 1
             yield Alarm(env, period_us)
 
-    def _wake(self, ue: Ue, why: int, delay_us: int) -> None:
-        if why == NEEDS_WAYPOINTS:
-            self.receivers.feed.refill(ue.index)
-        elif why == T310_EXPIRES:
-            Alarm(self.env, delay_us).callbacks.append(lambda _: life.expire_t310(ue))
-        elif delay_us:
-            self.env.timeout(delay_us, why).callbacks.append(ue.wake.trigger)
-        else:
-            ue.wake.succeed(why)
+    def _wake(self, wakes: list[list[int]], now_us: int) -> None:
+        """Those that are due at once share one event. The tick never wakes a UE that will be interrupted first."""
+        env, ues = self.env, self.ues
+        at_once = env.timeout(0).callbacks
+        for index, why, at_us in wakes:
+            ue = ues[index]
+            if why < T310_EXPIRES:
+                ue.woken_by = why
+                (at_once if at_us == now_us else env.timeout(at_us - now_us).callbacks).append(ue.wake.callbacks.pop())
+            elif why == NEEDS_WAYPOINTS:
+                self.receivers.feed.refill(index)
+            elif at_us == now_us:
+                life.expire_t310(ue)
+            else:
+                Alarm(env, at_us - now_us).callbacks.append(lambda _, ue=ue: life.expire_t310(ue))
 
     def _chores(self) -> Iterator[Chore]:
         """All that happens at times which are fixed beforehand, in order of time."""

@@ -124,6 +124,6 @@ def attempt(ue: Ue, round_id: int | None) -> Procedure[str]:
         is_short = stay_us < services.settings.min_stay_us
         if is_short and target == came_from:
             services.robustness.after_ping_pong(target, source)
-    trigger = (round_id, now_us, index, source, target, x_m, y_m, source_dbm, target_dbm, load)
-    services.log.handovers.append((*trigger, outcome, ue.env.now, stay_us, is_short, is_short and target == came_from))
+    services.log.handovers += (round_id, now_us, index, source, target, x_m, y_m, source_dbm, target_dbm, load)
+    services.log.handovers += (outcome, ue.env.now, stay_us, is_short, is_short and target == came_from)
     return outcome

@@ -51,7 +51,7 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
     """Returns how the round ended, and the outcome of its attempt if it had one."""
     services, signals, index, source, start_us = ue.services, ue.signals, ue.index, ue.serving, ue.env.now
     policy, ids, barred = services.cells.policies[source], services.cells.candidate_ids[source], ue.barred_cells()
-    request, position_m = _request(ue, barred), ue.position_m()
+    request, (x_m, y_m) = _request(ue, barred), ue.position_m()
     round_id = request.round_id
     proposed: list[int] = []
     arms = proposed
@@ -71,7 +71,9 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
             yield from procedures.prepare(ue, [ids[arm] for arm in arms])
             arms = [arm for arm in arms if ids[arm] in ue.reserved]
             _set_list(ue, arms)
-        ended_by = _SCAN_ENDS[(yield ue.waits_for(ue_records.SCAN_END))] if arms else events.EMPTY_LIST
+        if arms:
+            yield ue.waits_for(ue_records.SCAN_END)
+        ended_by = _SCAN_ENDS[ue.woken_by] if arms else events.EMPTY_LIST
     except simpy.Interrupt:
         ended_by = events.UNFINISHED if ue.has_left else events.LINK_FAILURE
 
@@ -83,8 +85,8 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
         target, rsrp_dbm = ids.index(signals.target[index]), signals.target_rsrp_dbm[index]
         outcome = yield from procedures.attempt(ue, round_id)
         succeeded = None if outcome == events.UNFINISHED else outcome == events.SUCCESS
-    start = (round_id, start_us, index, source, *position_m, tuple(proposed), tuple(examined), tuple(heard))
-    services.log.rounds.append((*start, measurements, sum(costs), ended_by, outcome, end_us, signals.gamma[index]))
+    services.log.rounds += (round_id, start_us, index, source, x_m, y_m, tuple(proposed), tuple(examined), tuple(heard))
+    services.log.rounds += (measurements, sum(costs), ended_by, outcome, end_us, signals.gamma[index])
     if ue.env.now < services.settings.end_us:
         policy.observe(
             Feedback(request, proposed, examined, costs, heard, target, rsrp_dbm, succeeded, outcome, ended_by)

@@ -55,7 +55,8 @@ class Settings:
 class Signals:
     """The tick's records, field by field and indexed by UE. Memory views cost a third of NumPy's indexing."""
 
-    def __init__(self, receivers: Receivers) -> None:
+    def __init__(self, receivers: Receivers, centre_m: np.ndarray) -> None:
+        self.centre_x_m, self.centre_y_m = centre_m.tolist()
         ues, scans = receivers.ues, receivers.scans
 
         def view(field: str) -> Any:
@@ -79,10 +80,9 @@ class Services:
     def __init__(self, propagation: Propagation, cells: Cells, receivers: Receivers, log: Recorder) -> None:
         scenario = propagation.world.scenario
         self.env: Any = simpy.Environment()  # Its clock holds whole microseconds, where SimPy's types say float.
-        self.settings, self.signals = Settings(propagation), Signals(receivers)
+        self.settings, self.signals = Settings(propagation), Signals(receivers, propagation.world.area.centre_m)
         self.cells, self.receivers, self.log = cells, receivers, log
         self.robustness = Robustness(scenario.robustness, cells.candidates, receivers)
-        self.centre_x_m, self.centre_y_m = propagation.world.area.centre_m.tolist()
         self.contention_keys: np.ndarray = keys(scenario.seed, "contention", len(propagation.world.ues))
         self.round_ids = itertools.count()
         self.outage_us = self.preparations = self.preparations_rejected = 0

@@ -37,19 +37,18 @@ class Ue:
         """When a handover brought the UE to its serving cell."""
         self.failure: Failure | None = None
         self.has_left = False
-        self.wake = self.env.event()
+        self.wake, self.woken_by = self.env.event(), NOTHING
         self._outage_from_us: int | None = None
         self._bars = 0
 
     def position_m(self) -> tuple[float, float]:
         """As of the latest tick."""
-        services = self.services
-        return self.signals.x_m[self.index] + services.centre_x_m, self.signals.y_m[self.index] + services.centre_y_m
+        signals, index = self.signals, self.index
+        return signals.x_m[index] + signals.centre_x_m, signals.y_m[index] + signals.centre_y_m
 
     def waits_for(self, condition: int) -> simpy.Event:
-        """Arm a condition in the tick. The event's value is the reason."""
+        """Arm a condition in the tick. The network takes the process off this event again, and sets `woken_by`."""
         self.signals.awaits[self.index] = condition
-        self.wake = simpy.Event(self.env)
         return self.wake
 
     def begin_outage(self) -> None:

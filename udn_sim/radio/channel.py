@@ -9,7 +9,7 @@ from udn_sim.draws import keys
 from udn_sim.formats.radio_maps import read_radio_map
 from udn_sim.radio import fields, laws, sight, tracking
 from udn_sim.radio.penetration import penetration_db
-from udn_sim.radio.records import CELL, CHANNEL_SETTINGS, LANES, Channel, allocate
+from udn_sim.radio.records import BANK, CELL, CHANNEL_SETTINGS, LANES, Channel, allocate
 from udn_sim.schema.radio import NoFading, Rician
 from udn_sim.world.world import World
 
@@ -35,10 +35,15 @@ class Propagation:
         settings, records = self._settings(len(kinds)), self._cell_records()
         records["carrier"] = carrier_of_cell
         records["profile"], law_records, law_table = laws.tabulate(scenario, cells, kinds)
+        alike, settings["laws_are_alike"] = allocate(1, BANK), len(law_records) == 1
+        for name in laws.FIELDS:
+            alike[name] = law_records[name][0]
+        alike["activity"], settings["activity_is_alike"] = records["activity"][0], scenario.radio.activity != "load"
         channel = Channel(
             settings,
             records,
             law_records,
+            alike,
             law_table,
             tile=fields.with_corners(fields.gaussian_tile(scenario.seed)),
             fading=self._fading(),

@@ -1,7 +1,8 @@
 """The random tables from which every link reads its shadowing, LOS state and fading, each at its own offset."""
 
+import statistics
+
 import numpy as np
-from scipy.special import ndtri
 
 from udn_sim.draws import generator
 from udn_sim.radio.records import LANES
@@ -20,6 +21,13 @@ _NEXT_TEXEL = np.exp(-1 / TEXELS_PER_DECORRELATION)
 # The mean variance of a bilinear blend of four unit texels.
 _BLENDED_VARIANCE = (4 + 4 * _NEXT_TEXEL + _NEXT_TEXEL ** np.sqrt(2)) / 9
 SIGMAS_PER_TILE_STEP = 1 / TILE_STEPS_PER_SIGMA / np.sqrt(_BLENDED_VARIANCE)
+
+
+def normal_quantiles(shares: np.ndarray) -> np.ndarray:
+    """Infinite at 0 and 1. SciPy's would add a tenth to the start-up of every run."""
+    quantiles, inside = np.where(shares > 0, np.inf, -np.inf), (shares > 0) & (shares < 1)
+    quantiles[inside] = list(map(statistics.NormalDist().inv_cdf, shares[inside].tolist()))
+    return quantiles
 
 
 def gaussian_tile(seed: int) -> np.ndarray:
@@ -69,5 +77,7 @@ def by_lane(trace: np.ndarray) -> np.ndarray:
 
 def measurement_errors_db(seed: int, sigma_db: float) -> np.ndarray:
     """A Gaussian's quantiles in random order, and the first few again. A bank reads `LANES` from a random start."""
-    errors_db = generator(seed, "errors").permutation(sigma_db * ndtri((np.arange(ERROR_COUNT) + 0.5) / ERROR_COUNT))
+    errors_db = generator(seed, "errors").permutation(
+        sigma_db * normal_quantiles((np.arange(ERROR_COUNT) + 0.5) / ERROR_COUNT)
+    )
     return np.append(errors_db, errors_db[:LANES]).astype(np.float32)

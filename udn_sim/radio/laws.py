@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from udn_sim import plugins
 from udn_sim.errors import InputError
 from udn_sim.radio.antenna import array_gain_db, vertical_attenuation_db
-from udn_sim.radio.fields import TEXELS_PER_DECORRELATION
+from udn_sim.radio.fields import TEXELS_PER_DECORRELATION, normal_quantiles
 from udn_sim.radio.path_loss import LAWS, LargeScale
 from udn_sim.radio.records import LAW, allocate
 from udn_sim.schema.base import Plugin
@@ -32,6 +31,7 @@ ROWS = (int(FARTHEST_M2.view(np.int32)) >> ROW_SHIFT) - FIRST_ROW + 2
 GROUND_M = np.sqrt(((FIRST_ROW + np.arange(ROWS, dtype=np.int32)) << ROW_SHIFT).view(np.float32).astype(float))
 LOS_DB, NLOS_DB, LOS_THRESHOLD, LOS_SHADOWING_DB, VERTICAL_DB = range(5)
 COLUMNS = 5
+FIELDS = (LAW.names or ())[:-1]
 _CERTAIN = 1e3  # In sigmas: far enough for the soft state to reach 0 or 1.
 
 _BY_DISTANCE = ("nlos_db", "los_db", "los_shadowing_db", "los_probability")
@@ -87,7 +87,9 @@ def _enter_law(law: LargeScale, record: Any, rows: np.ndarray) -> None:
     # Without a LOS law, a clear view between buildings must change nothing: the kernel takes this as "no LOS part".
     rows[:, LOS_DB] = -law.los_db if law.los_db is not None else -1e4
     rows[:, NLOS_DB] = -law.nlos_db
-    rows[:, LOS_THRESHOLD] = np.clip(ndtri(law.los_probability * has_los), -_CERTAIN, _CERTAIN)
+    rows[:, LOS_THRESHOLD] = np.clip(
+        normal_quantiles(np.full(ROWS, has_los) * law.los_probability), -_CERTAIN, _CERTAIN
+    )
     rows[:, LOS_SHADOWING_DB] = law.los_shadowing_db
     record["nlos_shadowing_db"] = law.nlos_shadowing_db
     record["los_texels_per_m"] = TEXELS_PER_DECORRELATION / law.los_decorrelation_m

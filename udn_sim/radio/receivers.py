@@ -43,6 +43,7 @@ class Receivers:
         candidates = np.zeros((len(world.cells), 0), np.int64) if candidates is None else candidates
         window = 1 << int(max(self.rules["qout_samples"], self.rules["qin_samples"]) - 1).bit_length()
         self.ues, self.scans = _ue_records(propagation), allocate(count, SCAN)
+        banks["key"][:, 0] = self.ues["key"]  # So that fetching ahead need not wait for the bank.
         self.fleet = Fleet(
             rules,
             self.ues,

@@ -39,16 +39,20 @@ BANK = record(
     "i8: carrier",
     "u8: key",
     "u1[48]: rest_of_line",
-    f"f4[{LANES}]: mean_mw slope_mw sample_mw activity filtered bias_db",
+    f"f4[{LANES}]: mean_mw slope_mw sample_mw filtered bias_db",
     f"i4[{LANES}]: held",
-    f"f4[{LANES}]: ahead_mw direct_share x_m y_m power_dbm",
+    f"f4[{LANES}]: ahead_mw x_m y_m power_dbm",
+    f"u4[{LANES}]: site_key",
     f"f4[{LANES}]: nlos_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m",
-    f"u4[{LANES}]: site_key law_row",
+    f"u4[{LANES}]: law_row",
     f"i4[{LANES}]: cell",
     f"u4[{LANES}]: sight_row",
-    f"f4[{LANES}]: azimuth narrowness front_to_back_db",
+    f"f4[{LANES}]: activity direct_share azimuth narrowness front_to_back_db",
 )
-SAMPLE_BYTES, TICK_BYTES, KNOT_BYTES = (BANK.fields[name][1] for name in ("filtered", "ahead_mw", "cell"))  # type: ignore[index]
+_FIELDS: Any = BANK.fields
+SAMPLE_BYTES, TICK_BYTES, KNOT_BYTES, ACTIVITY_BYTE = (
+    _FIELDS[name][1] for name in ("filtered", "ahead_mw", "nlos_shadowing_db", "activity")
+)
 
 CELL = record(
     "f8: cost cost_spread",
@@ -62,7 +66,7 @@ LAW = record("f4: nlos_shadowing_db los_texels_per_m nlos_texels_per_m state_tex
 
 CHANNEL_SETTINGS = record(
     "i8: ue_kinds",
-    "b1: has_sectors has_buildings has_map",
+    "b1: has_sectors has_buildings has_map laws_are_alike activity_is_alike",
     f"f4[{MAX_CARRIERS}]: los_steepness noise_mw",
     f"f8[{MAX_CARRIERS}]: fading_steps_per_m",
     "f4: site_correlation direct_share shadow_db_per_m sight_reach_m map_step_m",
@@ -87,6 +91,9 @@ class Channel(NamedTuple):
     settings: np.ndarray
     cells: np.ndarray
     laws: np.ndarray
+    alike: (
+        np.ndarray
+    )  # One bank with the law and activity of all links, where they share them: less memory to wait for.
     law_table: np.ndarray  # [law and distance, column]: two float32 in a word
     tile: np.ndarray
     fading: np.ndarray  # [power or in-phase part, step and lane]

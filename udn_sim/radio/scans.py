@@ -199,12 +199,13 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
             is_sampled = tick % (rules.gap_ticks * (rules.carriers - 1)) == turn * rules.gap_ticks
         total_mw, mean_total_mw, floor_mw = ue.total_mw[carrier], ue.mean_total_mw[carrier], ue.floor_mw[carrier]
         detected, eligible, first_error = int32(0), int32(0), links.first_error(bank, tick)
+        activities = links.with_activity(channel, bank).activity
         if is_fresh:
             for lane in range(LANES):
                 bank.filtered[lane], bank.held[lane] = UNSET, 0
         for lane in range(LANES):
             activity, bias_db, before_db, held = (
-                bank.activity[lane],
+                activities[lane],
                 bank.bias_db[lane],
                 bank.filtered[lane],
                 bank.held[lane],

@@ -6,7 +6,7 @@ from numpy import float32
 from udn_sim.clock import NEVER_US
 from udn_sim.compiled import inlined
 from udn_sim.radio import links
-from udn_sim.radio.fast_math import ZERO
+from udn_sim.radio.fast_math import ZERO, to_db
 from udn_sim.radio.large_scale import Record
 from udn_sim.radio.links import NO_SLOT, filtered
 from udn_sim.radio.records import LANES, NO_CELL, Channel
@@ -31,12 +31,12 @@ def retune(rules: Record, ue: Record, banks: np.ndarray) -> None:
 
 @inlined
 def measure(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, tick: int) -> None:
-    slot = ue.serving_slot
-    rsrp_dbm = links.measured_db(channel, ue, banks, slot, RSRP, tick)
-    sinr_db = links.measured_db(channel, ue, banks, slot, SINR, tick)
-    needs_rsrq = rules.quantity == RSRQ or rules.start_quantity == RSRQ
-    levels = (rsrp_dbm, sinr_db, links.measured_db(channel, ue, banks, slot, RSRQ, tick) if needs_rsrq else ZERO)
-    ue.sample_sinr = links.true_level(ue, banks, slot, SINR)
+    slot, error_db = ue.serving_slot, links.error_db(channel, banks, ue.serving_slot, tick)
+    rsrp_mw, sinr = links.true_level(ue, banks, slot, RSRP), links.true_level(ue, banks, slot, SINR)
+    rsrp_dbm, sinr_db, rsrq_db = to_db(rsrp_mw) + error_db, to_db(sinr) + error_db, ZERO
+    if rules.quantity == RSRQ or rules.start_quantity == RSRQ:
+        rsrq_db = to_db(links.true_level(ue, banks, slot, RSRQ)) + error_db
+    levels, ue.sample_sinr = (rsrp_dbm, sinr_db, rsrq_db), sinr
     ue.rsrp_dbm = filtered(ue.rsrp_dbm, rsrp_dbm, rules.filter_weight)
     ue.sinr_db = filtered(ue.sinr_db, sinr_db, rules.filter_weight)
     ue.start_level = filtered(ue.start_level, _pick(levels, rules.start_quantity), rules.filter_weight)

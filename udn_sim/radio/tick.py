@@ -93,7 +93,7 @@ def _advance(
             horizon_us = ue.t310_us
             count = _wake(wakes, count, index, signals.T310_EXPIRES, horizon_us)
     why, at_us = _look_at_neighbours(channel, fleet, index, tick, horizon_us)
-    if ue.target != NO_CELL:
+    if ue.target != NO_CELL and (why == signals.HIT or ue.awaits == signals.NOTHING):
         ue.target_sinr = links.true_level(ue, banks, links.slot_of(banks, ue.target), signals.SINR)
     if why >= 0 and at_us < horizon_us:
         ue.awaits = signals.NOTHING

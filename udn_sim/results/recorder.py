@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from udn_sim.results.summary import count_rows
 
-BATCH_ROWS = 20_000
+BATCH_ROWS = 4000  # Few enough to be converted while still in the processor's cache.
 
 # How the network hands a value over, and how it is stored.
 _TIME, _ARMS = "microseconds", "arms"
@@ -66,21 +66,23 @@ COLUMNS: dict[str, dict[str, Any]] = {
 
 
 class Recorder:
-    """The network appends a tuple, in the order of `COLUMNS`, to the list of a table's name.
+    """The network extends the list of a table's name by each row's values, in the order of `COLUMNS`.
 
     Without a folder the rows are only counted.
     """
 
     def __init__(self, folder: Path | None, warmup_s: float) -> None:
-        self.rounds: list[tuple] = []
-        self.handovers: list[tuple] = []
-        self.link_failures: list[tuple] = []
-        self.attachments: list[tuple] = []
+        self.rounds: list[Any] = []
+        self.handovers: list[Any] = []
+        self.link_failures: list[Any] = []
+        self.attachments: list[Any] = []
         self.candidates = np.zeros((0, 0), np.int64)
         self.counts: Counter[str] = Counter()
         self._warmup_s = warmup_s
         self._writers = {
-            name: pq.ParquetWriter(folder / f"{name}.parquet", _schema(name), use_dictionary=_text_columns(name))
+            name: pq.ParquetWriter(
+                folder / f"{name}.parquet", _schema(name), use_dictionary=_text_columns(name), write_statistics=False
+            )
             for name in COLUMNS
             if folder
         }
@@ -88,7 +90,7 @@ class Recorder:
     def flush(self, at_least_rows: int = BATCH_ROWS) -> None:
         for name in COLUMNS:
             rows = getattr(self, name)
-            if len(rows) >= at_least_rows:
+            if len(rows) >= at_least_rows * len(COLUMNS[name]):
                 batch = self._batch(name, rows)
                 rows.clear()
                 self.counts.update(count_rows(name, batch, self._warmup_s))
@@ -99,8 +101,8 @@ class Recorder:
         for writer in self._writers.values():
             writer.close()
 
-    def _batch(self, name: str, rows: list[tuple]) -> pa.RecordBatch:
-        columns = dict(zip(COLUMNS[name], zip(*rows, strict=True), strict=True))
+    def _batch(self, name: str, rows: list[Any]) -> pa.RecordBatch:
+        columns = {column: rows[place :: len(COLUMNS[name])] for place, column in enumerate(COLUMNS[name])}
         arrays = []
         for values, kind in zip(columns.values(), COLUMNS[name].values(), strict=True):
             if kind is _TIME:

@@ -3,14 +3,17 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 import shapely
 
 from udn_sim.errors import InputError
 from udn_sim.schema.area import Manhattan
 from udn_sim.world.area import Area
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _SHORTEST_NETWORK_M = 200.0
 MAX_BLOCKS = 250_000
@@ -28,7 +31,9 @@ class Streets:
         self.length_m = float(self._reach_m[-1])
 
     @cached_property
-    def graph(self) -> nx.Graph:
+    def graph(self) -> "nx.Graph":
+        import networkx as nx
+
         graph = nx.Graph()
         graph.add_nodes_from((node, {"x_m": x, "y_m": y}) for node, (x, y) in enumerate(self.nodes_m.tolist()))
         weighted = zip(*self.edges.T.tolist(), self.lengths_m.tolist(), strict=True)
@@ -77,6 +82,8 @@ def streets_within(area: Area, nodes_m: np.ndarray, edges: np.ndarray) -> Street
 
 def manhattan(grid: Manhattan, size_m: np.ndarray) -> City:
     """As many streets as fit, centred on the rectangle."""
+    import networkx as nx
+
     counts = [math.floor((side_m - grid.street_m) / grid.block_m + 1e-9) + 1 for side_m in size_m]
     if min(counts) < 1 or max(counts) < 2:
         raise InputError(f"area.map: the area is too small for one block of {grid.block_m:g} m and its streets")

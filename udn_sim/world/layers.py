@@ -1,6 +1,7 @@
 """Read the files that a scenario names, and put them all on one projection."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -109,7 +110,7 @@ class Layers:
                 layers.append(Layer(f"ues.{index}.mobility ({path.name})", outline, trace.geographic))
         return layers
 
-    def _note(self, file: str | Path, notes: list[str]) -> None:
+    def _note(self, file: str | Path, notes: Sequence[str]) -> None:
         name = Path(file).name
         self.notes += [note if note.startswith(name) else f"{name}: {note}" for note in notes]
 

@@ -26,10 +26,10 @@ def presence_in(trace: "Trace", model: TraceFile, duration_s: float, notes: list
             f"{name}: no UE is present during the run; the trace goes from {first_s.min():,.10g} to "
             f"{last_s.max():,.10g} s, so set mobility.start_s or duration_s"
         )
-    if len(numbers) < len(enter_s) or last_s.max() - model.start_s > duration_s:
-        notes.append(
-            f"{name}: the run has {len(numbers):,} of its {len(enter_s):,} UEs; the trace goes on to {last_s.max():,.10g} s"
-        )
+    if left_out := len(enter_s) - len(numbers):
+        notes.append(f"{name}: left out {left_out:,} UEs that are outside the run's time, or have one position only")
+    if last_s.max() - model.start_s > duration_s:
+        notes.append(f"{name}: the run ends before the trace, which goes on to {last_s.max():,.10g} s")
     ids = np.array(trace.ids, object)
     return {"number": numbers, "id": ids[numbers], "enter_s": enter_s[numbers], "leave_s": leave_s[numbers]}
 
