@@ -39,7 +39,7 @@ def test_threads_change_nothing(monkeypatch, settings):
 
 def test_batch_sizes_change_nothing(monkeypatch):
     whole, flush = udn_sim.run(BUSY), Recorder.flush
-    monkeypatch.setattr(simulation, "_UE_TICKS_PER_SLICE", 270)
+    monkeypatch.setattr("udn_sim.network.network._UE_TICKS_PER_SLICE", 270)
     monkeypatch.setattr(Recorder, "flush", lambda self, at_least_rows=1: flush(self, 1))
     assert_same(whole, udn_sim.run(BUSY))
 
