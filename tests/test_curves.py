@@ -52,11 +52,12 @@ def run(tmp_path, monkeypatch):
         "rounds": (ROUNDS, "time_s source proposed examined heard measurements cost outcome"),
         "handovers": (HANDOVERS, "time_s source target outcome"),
         "link_failures": ([5.0, 15.0, 16.0], "time_s"),
+        "ues": ([(0, 25)] * 5 + [(0, 10), (5, 20)], "enter_s leave_s"),
         "neighbours": ([(0, 1), (0, 2), (0, 3), (1, 0), (2, 0)], "source target"),
     }
     for name, (rows, columns) in tables.items():
         pd.DataFrame(rows, columns=columns.split()).to_parquet(tmp_path / f"{name}.parquet")
-    size = {"cells": 4, "ues": 6, "duration_s": 25, "warmup_s": 5, "ue_minutes": 2, "handover_attempts": 1}
+    size = {"cells": 4, "ues": 7, "duration_s": 25, "warmup_s": 5, "handover_attempts": 1}
     return opened(tmp_path, kind="run", policy=ODD_NAME, procedure="baseline", seed=1, **size)
 
 
@@ -90,7 +91,7 @@ def test_a_games_learning_curves_are_rates_within_intervals(game):
 def test_a_runs_learning_curves(run):
     curves = [ax.lines[0].get_xydata().T for ax in plots.learning(run, bin_s=10).axes]
     assert_allclose(curves[0][0], [5, 15, 22.5])
-    expected = [[1.2 / 4, nan, 0.5 / 2], [8 / 2, nan, 4], [2 / 3, nan, 1], [1, 2, 0]]
+    expected = [[1.2 / 4, nan, 0.5 / 2], [8 / 2, nan, 4], [2 / 3, nan, 1], [60 / 65, 2, 0]]
     assert_allclose([values for _, values in curves], expected)
 
 
@@ -140,7 +141,7 @@ def test_the_command_draws_each_kind_whatever_the_names(request, result, options
 @pytest.mark.parametrize(
     ("result", "options", "words"),
     [
-        ("game", {"kind": "success-map"}, "draws a run, and this is a game; choose from: regret, learning"),
+        ("game", {"kind": "success-map"}, "draws a run or a study, and this is a game; choose from: regret, learning"),
         ("game", {"kind": "learning", "bin_s": 1}, "no option 'bin_s' for a game"),
         ("game", {"policies": ["ccucb"]}, "did you mean 'cc-ucb'"),
         ("game", {"labels": ["one"]}, "one name for each"),

@@ -66,6 +66,14 @@ class Frame:
         figure_of(ax).set_size_inches(width_in, height_in)
         ax.set_position((_LEFT_IN / width_in, below_in / height_in, _MAP_IN / width_in, map_in / height_in))
 
+    def finish(self, ax: Axes, columns: list[Key], has_own_figure: bool) -> None:
+        """The scale bar and the legend."""
+        draw_scale_bar(ax, self)
+        if any(columns):
+            draw_legend(ax, columns)
+        if has_own_figure:
+            self.make_room(ax, legend_rows=max(map(len, columns)))
+
     def apply(self, ax: Axes) -> float:
         """Show this frame in `ax`. Returns the scale, in points per metre."""
         (west_m, south_m), (east_m, north_m) = self.corner_m, self.corner_m + self.size_m
@@ -115,12 +123,12 @@ def paint_streets(ax: Axes, grid: Grid, colours: np.ndarray, outline: PathPatch,
 
 
 def _street_width_m(scenery: Scenery, bin_m: float) -> float:
-    """From wall to wall; it errs on the wide side, as buildings cover the excess."""
+    """From wall to wall of the narrower streets: on a real map, wider strokes run together and spill into yards."""
     if not len(scenery.buildings):
         return bin_m / 2
     middles = shapely.centroid(scenery.streets[:: len(scenery.streets) // 200 + 1])
     _, to_walls_m = shapely.STRtree(scenery.buildings).query_nearest(middles, return_distance=True)
-    return float(np.clip(2.05 * np.median(to_walls_m), bin_m / 3, 40))
+    return float(np.clip(2.05 * np.percentile(to_walls_m, 25), bin_m / 3, 40))
 
 
 def draw_city(ax: Axes, scenery: Scenery, outline: PathPatch, solid_buildings: bool) -> Key:
@@ -136,6 +144,16 @@ def draw_city(ax: Axes, scenery: Scenery, outline: PathPatch, solid_buildings: b
         ax.add_artist(PathPatch(_path(scenery.streets), fill=False, zorder=CITY, **style)).set_clip_path(outline)
         key.append((Line2D([], [], **style), "street"))
     return key
+
+
+def draw_backdrop(ax: Axes, scenery: Scenery) -> None:
+    """The area and its city, faintly and under all else, for maps whose data are lines. It may exceed the frame."""
+    style: dict[str, Any] = {"zorder": DATA, "linewidth": 0.5}
+    ax.add_artist(PathPatch(_rings(scenery.area), fill=False, edgecolor=_STREET, **style))
+    if len(scenery.buildings):
+        ax.add_artist(PathPatch(_rings(scenery.buildings), facecolor="#f3f1ec", edgecolor="none", **style))
+    elif len(scenery.streets):
+        ax.add_artist(PathPatch(_path(scenery.streets), fill=False, edgecolor="#dddddd", **style))
 
 
 def draw_sites(ax: Axes, cells: pd.DataFrame, area: shapely.Polygon, pt_per_m: float) -> Key:

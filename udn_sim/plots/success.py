@@ -1,6 +1,7 @@
 """The success map."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -46,15 +47,14 @@ def success_map(
     `per` is "attempt" or "round". Bins with fewer than `min_attempts` of them are grey. The colours always span 0 to
     100 %, so maps side by side need only one `colour_bar`. Link failures' discs are sized for each map.
     """
-    if not min_attempts >= 1:
-        raise InputError(f"min_attempts must be at least 1, not {min_attempts}")
+    check_min_attempts(min_attempts)
     counts, scenery = count_successes(run, per, bin_m), run.scenery
     frame, has_own_figure = Frame.around(scenery.area, run.cells), ax is None
     ax = ax or frame.new_axes()
     pt_per_m = frame.apply(ax)
     outline = basemap.draw_area(ax, scenery.area)
-    scale, on_streets = ScalarMappable(Normalize(0, 1), "viridis"), _keeps_to_streets(run)
-    colours, greys = _bin_colours(counts, min_attempts, scale)
+    scale, on_streets = rate_scale(), keeps_to_streets(run)
+    colours, greys = bin_colours(counts, min_attempts, scale)
     if on_streets:
         basemap.paint_streets(ax, counts.grid, colours, outline, scenery)
     else:
@@ -64,20 +64,33 @@ def success_map(
     if 0 < counts.tried.sum() <= _MOST_SINGLE_MARKS:
         greys += _draw_single_tries(ax, run, per, scale)
     if counts.link_failures.sum() > _MOST_SINGLE_MARKS:
-        failures = _draw_failure_discs(ax, counts, pt_per_m)
+        failures = draw_failure_discs(ax, counts, pt_per_m)
     else:
         failures = _draw_failure_crosses(ax, run)
     basemap.draw_scale_bar(ax, frame)
     if title:
         basemap.draw_titles(ax, headline(run.summary), _totals_in_words(counts))
     if colour_bar:
-        basemap.draw_colour_bar(ax, scale, f"Success per {per}", PercentFormatter(1))
+        draw_rate_bar(ax, per)
     if legend:
         columns = [greys, failures, sites, city]
         basemap.draw_legend(ax, columns)
         if has_own_figure:
             frame.make_room(ax, legend_rows=max(map(len, columns)))
     return figure_of(ax)
+
+
+def check_min_attempts(min_attempts: int) -> None:
+    if not min_attempts >= 1:
+        raise InputError(f"min_attempts must be at least 1, not {min_attempts}")
+
+
+def rate_scale() -> ScalarMappable:
+    return ScalarMappable(Normalize(0, 1), "viridis")
+
+
+def draw_rate_bar(ax: Axes, per: str) -> None:
+    basemap.draw_colour_bar(ax, rate_scale(), f"Success per {per}", PercentFormatter(1))
 
 
 def _totals_in_words(counts: SuccessCounts) -> str:
@@ -88,17 +101,23 @@ def _totals_in_words(counts: SuccessCounts) -> str:
     return f"{share:.1%} of {among} succeeded; {failures}; {counts.grid.bin_m:g} m bins"
 
 
-def _bin_colours(counts: SuccessCounts, min_attempts: int, scale: ScalarMappable) -> tuple[np.ndarray, Key]:
-    rates = counts.rates(min_attempts)
-    colours = scale.to_rgba(rates)
-    colours[np.isnan(rates)], colours[counts.tried == 0] = to_rgba(_THIN), to_rgba(_UNTRIED)
-    key: Key = [(Patch(facecolor=_UNTRIED), f"no {counts.per}")]
+def bin_colours(counts: SuccessCounts, min_attempts: int, scale: ScalarMappable) -> tuple[np.ndarray, Key]:
+    return rate_colours(counts.rates(min_attempts), counts.tried, counts.per, min_attempts, scale)
+
+
+def rate_colours(
+    rates: np.ndarray, tried: np.ndarray, per: str, min_attempts: int, scale: ScalarMappable | None = None
+) -> tuple[np.ndarray, Key]:
+    """RGBA along a new last axis, and the legend of the greys."""
+    colours = (scale or rate_scale()).to_rgba(rates)
+    colours[np.isnan(rates)], colours[tried == 0] = to_rgba(_THIN), to_rgba(_UNTRIED)
+    key: Key = [(Patch(facecolor=_UNTRIED), f"no {per}")]
     if min_attempts > 1:
-        key.append((Patch(facecolor=_THIN), f"under {min_attempts:g} {counts.per}s"))
+        key.append((Patch(facecolor=_THIN), f"under {min_attempts:g} {per}s"))
     return colours, key
 
 
-def _keeps_to_streets(run: Run) -> bool:
+def keeps_to_streets(run: Run) -> bool:
     """Whether colouring only the streets would hide nothing, judged by a sample of places."""
     if not len(run.scenery.streets):
         return False
@@ -137,12 +156,16 @@ def _summed_in_blocks(values: np.ndarray, side: int) -> np.ndarray:
     return values
 
 
-def _draw_failure_discs(ax: Axes, counts: SuccessCounts, pt_per_m: float) -> Key:
-    """A disc for each bin, or block of small bins, at its failures' mean place. Its area shows their number."""
+def draw_failure_discs(ax: Axes, counts: SuccessCounts, pt_per_m: float, peers: Sequence[SuccessCounts] = ()) -> Key:
+    """A disc for each bin, or block of small bins, at its failures' mean place. Its area shows their number.
+
+    `peers` are the maps that share its scale.
+    """
     bin_pt = counts.grid.bin_m * pt_per_m
     side = math.ceil(_LEAST_DISC_SPACING_PT / bin_pt)
     in_blocks = _summed_in_blocks(counts.link_failures, side)
-    failures, most = in_blocks[in_blocks > 0], int(in_blocks.max())
+    failures = in_blocks[in_blocks > 0]
+    most = max(int(_summed_in_blocks(each.link_failures, side).max()) for each in (counts, *peers))
     x_m, y_m = _summed_in_blocks(counts.link_failure_sums_m, side)[:, in_blocks > 0] / failures
     each_pt2 = min(_WIDEST_DISC * side * bin_pt, 9) ** 2 / max(most, 4)
     # The white rim sets a disc off from green for readers who cannot tell red from it.

@@ -56,12 +56,15 @@ class LearningCounts:
         return pd.DataFrame(ratios, pd.Index((self.edges_s[:-1] + self.edges_s[1:]) / 2, name="time_s"))
 
 
+def fitting_bin_s(duration_s: float, attempts: int) -> float:
+    return duration_s / np.clip(attempts // _EVENTS_PER_INTERVAL, _FEWEST_INTERVALS, _MOST_INTERVALS)
+
+
 def count_learning(run: Run, bin_s: float | None = None) -> LearningCounts:
     """Each row counts where it began, in the warm-up too. Without `bin_s`, the length suits the amount of evidence."""
     summary = run.summary
     if bin_s is None:
-        intervals = np.clip(summary["handover_attempts"] // _EVENTS_PER_INTERVAL, _FEWEST_INTERVALS, _MOST_INTERVALS)
-        bin_s = summary["duration_s"] / intervals
+        bin_s = fitting_bin_s(summary["duration_s"], summary["handover_attempts"])
     edges_s = interval_edges_s(summary["duration_s"], bin_s)
     names = ["rounds", "net_reward", "measurements", "attempts", "successes", "link_failures"]
     amounts = pd.DataFrame(0.0, range(len(edges_s) - 1), names)
@@ -78,8 +81,10 @@ def count_learning(run: Run, bin_s: float | None = None) -> LearningCounts:
         add(rows, link_failures=None)
     if summary["policy"] is None:
         amounts["measurements"] = np.nan  # They were made, but no table says when.
-    # Nor does one say when UEs left, so their mean number stands for every interval.
-    amounts["ue_minutes"] = summary["ue_minutes"] * np.diff(edges_s) / (summary["duration_s"] - summary["warmup_s"])
+    ues = run.table("ues", ["enter_s", "leave_s"])
+    enter_s, leave_s = ues.enter_s.to_numpy(), ues.leave_s.to_numpy()
+    ue_s_so_far = [(np.minimum(leave_s, edge_s) - enter_s).clip(0).sum() for edge_s in edges_s]
+    amounts["ue_minutes"] = np.diff(ue_s_so_far) / 60
     return LearningCounts(edges_s, amounts)
 
 
@@ -113,13 +118,18 @@ class ListCounts:
         )
 
 
+def check_cell(run: Run, cell: int) -> None:
+    if cell not in range(run.summary["cells"]):
+        raise InputError(f"there is no cell {cell}; this run's cells are 0 to {run.summary['cells'] - 1}")
+
+
 def count_lists(run: Run, cell: int | None = None, bin_s: float | None = None) -> ListCounts:
     """Without `cell`, the one with the most rounds."""
     cells, duration_s = run.summary["cells"], run.summary["duration_s"]
     if run.summary["policy"] is None:
         raise InputError("this run asked no policy for lists, so its cells have none to draw")
-    if cell is not None and cell not in range(cells):
-        raise InputError(f"there is no cell {cell}; this run's cells are 0 to {cells - 1}")
+    if cell is not None:
+        check_cell(run, cell)
     by_cell = np.zeros(cells, int)
     for rows in run.batches("rounds", ["source"]):
         by_cell += np.bincount(rows.source, minlength=cells)
