@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 
-.PHONY: run test lint
+.PHONY: run test lint benchmark
 
 run: .venv/.installed
 	$(BIN)/udn-sim run downtown
@@ -15,6 +15,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# About half an hour, on a machine that is otherwise idle.
+benchmark: .venv/.installed-dev
+	for name in rival scale features game reading_maps reading_traces; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 # The target is pip, not python: a venv that failed halfway has only the latter.
 $(BIN)/pip:

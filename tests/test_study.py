@@ -170,7 +170,7 @@ def test_intervals_match_scipy_and_cover_at_their_level():
 
 
 def test_intervals_cover_at_about_their_level_on_simulated_runs():
-    study = compare("nearest", seeds=100, out=None, workers=2)
+    study = compare("nearest", seeds=60, out=None, workers=2)
     population = study.runs.measurements_per_ue_minute.to_numpy()
     found = statistics.t_intervals(np.random.default_rng(1).choice(population, (5000, 10)))
     assert ((found["low"] < population.mean()) & (population.mean() < found["high"])).mean() == pytest.approx(

@@ -39,7 +39,7 @@ def leave(ue: Ue) -> None:
     ue.process.interrupt()
 
 
-def expire_t310(ue: Ue) -> None:
+def expire_t310(ue: Ue, _: simpy.Event | None = None) -> None:
     """Unless a handover command has stopped it since the tick foresaw this."""
     if ue.signals.t310_us[ue.index] == ue.env.now:
         ue.lose_link(events.T310)

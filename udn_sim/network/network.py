@@ -1,6 +1,7 @@
 """The whole network as one SimPy model."""
 
 import contextlib
+import functools
 import heapq
 import itertools
 import operator
@@ -115,7 +116,7 @@ class Network:
             elif at_us == now_us:
                 life.expire_t310(ue)
             else:
-                Alarm(env, at_us - now_us).callbacks.append(lambda _, ue=ue: life.expire_t310(ue))
+                Alarm(env, at_us - now_us).callbacks.append(functools.partial(life.expire_t310, ue))
 
     def _chores(self) -> Iterator[Chore]:
         """All that happens at times which are fixed beforehand, in order of time."""

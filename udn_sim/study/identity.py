@@ -13,11 +13,10 @@ from typing import Any
 
 import cloudpickle
 
-import udn_sim
 from udn_sim.policy.loader import PolicyChoice
 from udn_sim.results import provenance
 
-_PACKAGE = Path(udn_sim.__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _NOT_IN_RESULTS = ("cli", "plots", "game", "verification")
 
 
