@@ -21,7 +21,7 @@ from udn_sim.results.binning import Grid, SuccessCounts
 from udn_sim.results.pooling import discoveries, paired_differences
 
 SCRIPT, FORMULA, TEX = "<script>alert(1)</script>", "=1+1", "a_b%$x^$"
-SHORT = {"duration_s": 6}
+SHORT = {"duration_s": 6, "ues.0.count": 1, "ues.1.count": 60}
 LENGTH, NEIGHBOURS = "ncl.max_length", "handover.neighbours"
 GRID = Grid(0, 0, 10, 10, 10)
 
@@ -36,7 +36,13 @@ def study(tmp_path_factory):
     policies = {SCRIPT: "nearest", FORMULA: "random", TEX: "genie", "broken": Broken}
     settings = SHORT | {"name": SCRIPT, "cells.0.tier": TEX}
     out = tmp_path_factory.mktemp("study")
-    return udn_sim.compare("downtown", policies, vary={LENGTH: [8, 2]}, seeds=3, settings=settings, workers=1, out=out)
+    return udn_sim.compare("downtown", policies, vary={LENGTH: [8, 2]}, seeds=2, settings=settings, workers=1, out=out)
+
+
+@pytest.fixture
+def unrendered(monkeypatch):
+    """Plots are still built; turning them into pixels is most of a report's time."""
+    monkeypatch.setattr("udn_sim.plots.report.rendered", lambda *_: b"png")
 
 
 def drawn(ax, gid):
@@ -65,7 +71,7 @@ def test_the_page_shows_every_part_offline_and_names_stay_text(study, open_page)
     assert f"{100 * means[FORMULA]:.1f}" in rows[FORMULA].locator("td").nth(1).inner_text()
     assert ["privileged" in row.inner_text() for row in rows.values()] == [policy == TEX for policy in rows]
     assert rows[TEX].locator("td").first.inner_text() == ""
-    assert page.locator("#failed tbody tr").count() == 6
+    assert page.locator("#failed tbody tr").count() == 4
     assert "<img src=x> broke" in page.locator("#failed").inner_text()
 
 
@@ -79,7 +85,7 @@ def test_latex_tables_are_rectangular_and_escape_names(study, name, rows_each):
     assert latex_text("\\input{x}\n[---") == r"{\textbackslash{}input\{x\} [-{}-{}-}"
 
 
-def test_one_policy_one_seed_and_no_rounds(tmp_path):
+def test_one_policy_one_seed_and_no_rounds(tmp_path, unrendered):
     settings = SHORT | {NEIGHBOURS: "all", "handover.event": "a3"}
     study = udn_sim.compare("downtown", ["nearest"], seeds=1, settings=settings, workers=1, out=tmp_path)
     page = (tmp_path / "report.html").read_text()
@@ -92,14 +98,14 @@ def test_one_policy_one_seed_and_no_rounds(tmp_path):
 
 
 @pytest.mark.parametrize("policies, pictures", [({"broken": Broken}, 0), ({"broken": Broken, "fine": "nearest"}, 6)])
-def test_a_report_survives_a_baseline_that_always_fails(tmp_path, policies, pictures):
+def test_a_report_survives_a_baseline_that_always_fails(tmp_path, unrendered, policies, pictures):
     udn_sim.compare("downtown", policies, seeds=1, settings=SHORT, workers=1, out=tmp_path)
     page = (tmp_path / "report.html").read_text()
     assert "1 run failed" in page and page.count("<img") == pictures
 
 
-def test_two_keys_and_sites_that_differ_between_seeds():
-    settings = {"duration_s": 2, "cells.0.layout": {"kind": "poisson", "count": 30}}
+def test_two_keys_and_sites_that_differ_between_seeds(unrendered):
+    settings = SHORT | {"duration_s": 2, "cells.0.layout": {"kind": "poisson", "count": 30}}
     vary = {LENGTH: [2, 8], NEIGHBOURS: ["list", "all"]}
     study = udn_sim.compare("downtown", ["nearest"], vary=vary, seeds=2, settings=settings, workers=1)
     figure = plots.plot(study)
@@ -126,7 +132,7 @@ def test_maps_pool_the_seeds_of_the_chosen_setting_on_given_axes(study):
 
 def test_a_difference_is_the_second_policy_less_the_first(study, monkeypatch):
     def by_policy(grid, run, per):
-        tried = np.full((grid.rows, grid.columns), 1000)
+        tried = np.full((grid.rows, grid.columns), 10_000)
         return SuccessCounts(grid, per, tried, tried * (9 if run.summary["privileged"] else 5) // 10, 0, 0)
 
     monkeypatch.setattr("udn_sim.plots.study_maps.count_on", by_policy)

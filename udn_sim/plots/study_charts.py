@@ -180,7 +180,7 @@ def study_learning(
     choice = Choice.of(study, policies, setting)
     runs, rows = choice.runs(), choice.rows(study.runs)
     if bin_s is None:
-        bin_s = fitting_bin_s(rows.duration_s.iloc[0], int(rows.groupby("policy").handover_attempts.sum().median()))
+        bin_s = fitting_bin_s(rows.duration_s.iloc[0], int(rows.handover_attempts.median()))
     curves = {
         choice.label(policy): functools.reduce(
             lambda *two: LearningCounts.pooled(two), (count_learning(run, bin_s) for run in seeds)
