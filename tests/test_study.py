@@ -178,6 +178,10 @@ def test_intervals_cover_at_about_their_level_on_simulated_runs():
     )
 
 
+def test_two_equal_differences_prove_nothing():
+    assert statistics.t_intervals(np.array([[0.3, 0.3], [0, 0]]))["p"].tolist() == [0.5, 1]
+
+
 def test_holm_by_hand():
     assert statistics.holm(np.array([0.04, np.nan, 0.01, 0.03])) == pytest.approx(
         [0.06, np.nan, 0.03, 0.06], nan_ok=True

@@ -25,7 +25,7 @@ except ImportError as error:
 
 ENVIRONMENT_ID = "udn_sim/Ncl-v0"
 Observation = dict[str, Any]
-_SIGNAL_LOW, _SIGNAL_HIGH = np.float32([-200, -100, 0]), np.float32([30, 100, 1000])
+_SIGNAL_LOW, _SIGNAL_HIGH = np.array([[-200, -100, 0], [30, 100, 1000]], np.float32)
 
 
 class NclEnv(gymnasium.Env[Observation, np.ndarray]):
@@ -36,6 +36,8 @@ class NclEnv(gymnasium.Env[Observation, np.ndarray]):
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
+    _cell: int
+    _request: Request
 
     def __init__(self, scenario: ScenarioLike = "downtown", settings: Mapping[str, Any] | None = None) -> None:
         stated = load_scenario(scenario, settings)
@@ -120,7 +122,7 @@ class NclEnv(gymnasium.Env[Observation, np.ndarray]):
             "previous_cell": np.int64(
                 len(cells.candidates) if request.previous_cell is None else request.previous_cell
             ),
-            "signal": np.float32(signal).clip(_SIGNAL_LOW, _SIGNAL_HIGH),
+            "signal": np.array(signal, np.float32).clip(_SIGNAL_LOW, _SIGNAL_HIGH),
             "candidates": neighbours.ids.copy(),
             "distances_m": neighbours.distances_m.astype(np.float32),
             "loads": request.loads.astype(np.float32),

@@ -97,7 +97,7 @@ def _totals_in_words(counts: SuccessCounts) -> str:
     tried, failures = counts.tried.sum(), plural(counts.link_failures.sum(), "link failure")
     if not tried:
         return f"No handover {counts.per}s; {failures}"
-    share, among = counts.succeeded.sum() / tried, plural(tried, f"handover {counts.per}")
+    share, among = counts.succeeded.sum() / tried, plural(tried, f"finished {counts.per}")
     return f"{share:.1%} of {among} succeeded; {failures}; {counts.grid.bin_m:g} m bins"
 
 

@@ -41,6 +41,8 @@ def t_intervals(values: np.ndarray) -> dict[str, np.ndarray]:
         error = np.sqrt(np.nansum((values - mean[..., None]) ** 2, axis=-1) / (n - 1) / n)
         half = stdtrit(n - 1, (1 + CONFIDENCE) / 2) * error
         p = 2 * stdtr(n - 1, -np.abs(np.where(mean == 0, 0, mean / error)))
+    # Equal values give no estimate of the spread. All that they show is a common sign, so take the sign test's p.
+    p = np.where((error <= 1e-12 * np.abs(mean)) & (mean != 0), 2.0 ** (1 - n), p)
     return {"n": n, "mean": mean, "low": mean - half, "high": mean + half, "p": p}
 
 
