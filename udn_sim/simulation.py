@@ -44,8 +44,6 @@ def _calm_collector() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()  # With the next line: count the survivors as old, which spares one search through them all.
-        gc.unfreeze()
         gc.set_threshold(*thresholds)
 
 

@@ -42,8 +42,9 @@ class Network:
         log.candidates = self.cells.candidates
         self.ues = [Ue(index, self.services) for index in range(len(world.ues))]
         self._at_warmup = self._running_totals()
-        env.process(self._do_chores())
-        env.process(self._ticks())
+        self._own_processes = self._do_chores(), self._ticks()
+        for process in self._own_processes:
+            env.process(process)
 
     def run(self, progress: Callable[[float], None] | None = None) -> Totals:
         slice_us = self.receivers.period_us * max(_UE_TICKS_PER_SLICE // len(self.ues), 1)
@@ -64,6 +65,8 @@ class Network:
             if hasattr(ue, "process") and not ue.has_left:
                 life.leave(ue)
         self.env.run(until=Alarm(self.env, 0))
+        for process in self._own_processes:
+            process.close()  # They refer back to the network, whose arrays would stay until a full garbage collection.
         self.services.log.flush(at_least_rows=1)
         detections, gap_us, load_us = (
             now - then for now, then in zip(self._running_totals(), self._at_warmup, strict=True)

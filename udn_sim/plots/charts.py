@@ -32,7 +32,8 @@ def panels(given: Axes | Panels | None, rows: int, columns: int, height_in: floa
     """The caller's Axes, or else those of a new figure, in reading order."""
     if given is None:
         figure = NotebookFigure((WIDTH_IN, height_in), facecolor="white", layout="constrained")
-        given = figure.subplots(rows, columns, **({"sharex": True} | layout))
+        layout.setdefault("sharex", True)
+        given = figure.subplots(rows, columns, **layout)
     axes = np.ravel(np.array(given, object)).tolist()
     if len(axes) != rows * columns:
         raise InputError(f"this plot needs {rows * columns} Axes, not {len(axes)}")

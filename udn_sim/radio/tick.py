@@ -75,7 +75,7 @@ def _advance(
         serving.retune(rules, ue, banks)
     if ue.serving == NO_CELL:
         ue.watching = False
-        if ue.awaits == signals.SUITABLE_CELL:
+        if ue.awaits == signals.SUITABLE_CELL and now_us < ue.leave_us:
             ue.target = serving.select_cell(rules, ue, banks, tick)
             if ue.target != NO_CELL:
                 ue.awaits = signals.NOTHING

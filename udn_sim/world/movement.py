@@ -70,21 +70,25 @@ def waypoint(model: ues.Waypoint, area: Area, rng: np.random.Generator) -> Waypo
     return at_speed(places(), speed_m_s(model, rng), model.pause_s)
 
 
-def on_streets(model: ues.OnStreets, streets: Streets, rng: np.random.Generator) -> Waypoints:
+def on_streets(
+    model: ues.OnStreets,
+    streets: Streets,
+    ways_on: Callable[[int, int], tuple[list[int], bool]],
+    rng: np.random.Generator,
+) -> Waypoints:
     def places() -> Iterator[Xy]:
         start_m, edges = streets.random_places(rng, 1)
         behind, node = rng.permutation(edges[0]).tolist()
         yield start_m[0].tolist()
         while True:
             yield streets.nodes_m[node].tolist()
-            ways, is_fork = _ways_on(streets, behind, node)
+            ways, is_fork = ways_on(behind, node)
             straight_share = 1 / len(ways) if is_fork else model.straight_share
             behind, node = node, ways[0] if len(ways) == 1 else _choose(ways, straight_share, rng.random())
 
     return at_speed(places(), speed_m_s(model, rng))
 
 
-@functools.lru_cache(maxsize=100_000)
 def _ways_on(streets: Streets, behind: int, node: int) -> tuple[list[int], bool]:
     """The nodes that can follow, the straightest first, and whether two tie for that, as at a T-junction."""
     here, came_from = complex(*streets.nodes_m[node]), complex(*streets.nodes_m[behind])
@@ -147,7 +151,8 @@ def shipped_mover(model: ues.Mobility, area: Area, streets: Streets | None) -> M
         case ues.Waypoint():
             return lambda rng, _: waypoint(model, area, rng)
         case ues.OnStreets() if streets:
-            return lambda rng, _: on_streets(model, streets, rng)
+            ways_on = functools.cache(functools.partial(_ways_on, streets))
+            return lambda rng, _: on_streets(model, streets, ways_on, rng)
         case ues.Route():
             return lambda rng, _: route(model, rng)
         case ues.GaussMarkov():
