@@ -11,7 +11,7 @@ import pytest
 import shapely
 
 from udn_sim.errors import InputError
-from udn_sim.formats import guards, maps, osm
+from udn_sim.formats import maps, osm, xml_stream
 from udn_sim.formats.maps import read_map
 
 STREET = {"highway": "residential"}
@@ -248,7 +248,7 @@ BAD = {
     "entities in UTF-16": ("osm", '<!DOCTYPE osm [<!ENTITY e "x">]><osm>&e;</osm>'.encode("utf-16"), "DOCTYPE"),
     "entities in GraphML": ("graphml", f'<!DOCTYPE graphml [<!ENTITY e0 "x">{NESTED}]>{graphml()}', "DOCTYPE"),
     "external DTD": ("graphml", f'<!DOCTYPE graphml SYSTEM "other.dtd">{graphml()}', "DOCTYPE"),
-    "endless tag": ("osm", '<osm a="' + "x" * 2 * guards.MAX_TAG_BYTES, "tag is over the limit"),
+    "endless tag": ("osm", '<osm a="' + "x" * 2 * xml_stream.MAX_TAG_BYTES, "tag or comment is over the limit"),
     "cut OSM": ("osm", extract(*TOWN)[:-30], "cut short"),
     "empty file": ("osm", "", "cut short"),
     "other XML": ("osm", "<gpx/>", "starts with <gpx>"),

@@ -13,15 +13,26 @@ import shapely
 
 from udn_sim.errors import InputError
 from udn_sim.formats.crs import to_degrees
-from udn_sim.formats.guards import scan_xml
 from udn_sim.formats.map_features import UNUSABLE, Features, is_usable
+from udn_sim.formats.xml_stream import parse_xml, parser_with
 
 Point = tuple[float, float]
+# networkx checks little, so a misplaced element can surface as nearly anything. XML's ParseError is a SyntaxError.
+_NOT_GRAPHML = (
+    nx.NetworkXError,
+    shapely.errors.ShapelyError,
+    SyntaxError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
 
 
 def read_graphml(path: Path) -> Features:
-    with path.open("rb") as stream:
-        scan_xml(path, stream)
+    parse_xml(path, parser_with())
     found = Features()
     pieces: list[tuple[Point, Point]] = []
     try:
@@ -34,7 +45,7 @@ def read_graphml(path: Path) -> Features:
                 found.skipped[UNUSABLE] += 1
             else:
                 pieces += pairwise([places[start], *_bends(tags.get("geometry"), places[start]), places[end]])
-    except (nx.NetworkXError, KeyError, TypeError, ValueError, RecursionError, shapely.errors.ShapelyError) as error:
+    except _NOT_GRAPHML as error:
         raise InputError(f"{path}: not GraphML as OSMnx saves it ({str(error)[:200]})") from None
     if not places:
         raise InputError(f"{path}: no node has the attributes x and y, as OSMnx saves them")

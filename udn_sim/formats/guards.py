@@ -1,25 +1,37 @@
-"""Checks that come before other people's files are parsed: their size, the box asked for, and tricks in XML."""
+"""Opening other people's files, gzipped or not, and the checks that come before they are parsed."""
 
-from collections.abc import Callable, Sequence
+import gzip
+import io
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
-from xml.parsers import expat
 
 from udn_sim.errors import InputError
 
-MAX_TAG_BYTES = 4_000_000
-_BLOCK_BYTES = 1 << 20
+
+def error_in(path: Path, cause: str, line: int | None = None) -> InputError:
+    return InputError(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[gzip.GzipFile | io.BufferedReader]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            yield stream
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise error_in(path, f"the gzip file is damaged or incomplete ({error})") from None
+    except OSError as error:
+        raise error_in(path, f"cannot read the file: {error.strerror}") from None
 
 
 def check_size(path: Path, limit_bytes: int) -> None:
     """Refuse a file that cannot be opened or is too large."""
-    try:
-        with path.open("rb") as stream:
-            size_bytes = stream.seek(0, 2)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read the file: {error.strerror}") from None
-    if size_bytes > limit_bytes:
-        raise InputError(f"{path}: the file is over the limit of {limit_bytes / 1e6:g} MB; export a part of it")
+    with open_bytes(path) as stream:
+        if path.stat().st_size > limit_bytes:
+            raise error_in(path, f"the file is over the limit of {limit_bytes / 1e6:g} MB; export a part of it")
+        if isinstance(stream, gzip.GzipFile):  # Seeking unpacks, far faster than parsing, and stops at the end.
+            check_unpacked(path, stream.seek(limit_bytes + 1), limit_bytes)
 
 
 def check_unpacked(path: Path, size_bytes: int, limit_bytes: int) -> None:
@@ -32,33 +44,3 @@ def check_unpacked(path: Path, size_bytes: int, limit_bytes: int) -> None:
 def check_bbox(path: Path, bbox: Sequence[float] | None) -> None:
     if bbox is not None and not (len(bbox) == 4 and bbox[0] < bbox[2] and bbox[1] < bbox[3]):
         raise InputError(f"{path}: bbox must be [west, south, east, north], each pair rising, not {list(bbox)}")
-
-
-def scan_xml(
-    path: Path,
-    stream: IO[bytes],
-    start: Callable[[str, dict[str, str]], None] | None = None,
-    end: Callable[[str], None] | None = None,
-    text: Callable[[str], None] | None = None,
-) -> None:
-    """Stream XML through the handlers. Without any, this vets a file for a library that will parse it."""
-
-    def refuse_doctype(*_: object) -> None:
-        raise InputError(f"{path}: the XML has a DOCTYPE, whose entities could expand or read other files; remove it")
-
-    parser = expat.ParserCreate()
-    parser.StartDoctypeDeclHandler = refuse_doctype
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
-    try:
-        while block := stream.read(_BLOCK_BYTES):
-            parser.Parse(block)
-            # Expat reads an unfinished tag again with every block, at quadratic cost.
-            if stream.tell() - parser.CurrentByteIndex > MAX_TAG_BYTES:
-                raise InputError(f"{path}: an XML tag is over the limit of {MAX_TAG_BYTES / 1e6:g} MB")
-        parser.Parse(b"", True)
-    except InputError:
-        raise
-    except expat.ExpatError as error:
-        raise InputError(f"{path}: the file is cut short or is not XML ({error})") from None
-    except (LookupError, ValueError, OverflowError) as error:
-        raise InputError(f"{path}, line {parser.CurrentLineNumber}: missing or unreadable value: {error}") from None

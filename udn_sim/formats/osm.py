@@ -9,8 +9,8 @@ import shapely
 
 from udn_sim.errors import InputError
 from udn_sim.formats.crs import to_degrees
-from udn_sim.formats.guards import scan_xml
 from udn_sim.formats.map_features import HEIGHT_KEYS, NO_OUTLINE, UNUSABLE, Features, is_usable, stands_above_ground
+from udn_sim.formats.xml_stream import parse_xml, parser_with
 
 MAX_POINTS = 30_000_000
 
@@ -22,8 +22,7 @@ Members = list[tuple[int, str]]  # Way ids and their roles.
 
 def read_xml(path: Path) -> Features:
     handler = _XmlHandler(_Extract(path))
-    with path.open("rb") as stream:
-        scan_xml(path, stream, handler.start, handler.end)
+    parse_xml(path, parser_with(handler.start, handler.end))
     return handler.extract.features()
 
 

@@ -1,7 +1,6 @@
 """Radio maps: a grid of gains for each cell, in a NumPy `.npz` file."""
 
 import zipfile
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,17 +43,22 @@ def read_radio_map(path: Path, cells: int, bounds_m: tuple[float, ...]) -> Radio
         if (origin_m - step_m > bounds_m[:2]).any() or (far_m + step_m < bounds_m[2:]).any():
             covered, needed = np.round([*origin_m, *far_m]).tolist(), np.round(bounds_m).tolist()
             raise ValueError(f"it covers [west, south, east, north] = {covered} m, but the area is {needed} m")
-    except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, TypeError, MemoryError) as error:
         raise InputError(f"{path.name}: not a usable radio map: {error}") from None
     return RadioMap(gain_db, origin_m, step_m.item())
 
 
 def _arrays(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_UNPACKED_BYTES // 10**9} GB unpacked")
-    with np.load(path, allow_pickle=False) as arrays:
-        for name in RadioMap._fields:
-            if name not in arrays:
-                raise ValueError(f"it has no array '{name}'; {did_you_mean(name, arrays)}")
-        return arrays["gain_db"], arrays["origin_m"].astype(float), arrays["step_m"].astype(float)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"larger than the limit of {MAX_UNPACKED_BYTES // 10**9} GB unpacked")
+        with np.load(path, allow_pickle=False) as arrays:
+            for name in RadioMap._fields:
+                if name not in arrays:
+                    raise ValueError(f"it has no array '{name}'; {did_you_mean(name, arrays)}")
+            return np.asarray(arrays["gain_db"]), arrays["origin_m"].astype(float), arrays["step_m"].astype(float)
+    except ValueError:
+        raise
+    except Exception as error:  # Damage surfaces from zipfile, zlib, tokenize or NumPy, each in its own way.
+        raise ValueError(f"the file cannot be read ({error})") from None

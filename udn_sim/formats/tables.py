@@ -1,11 +1,9 @@
 """Tables of text, and the delimited files that hold most of them: find the header, then stream the rows."""
 
 import csv
-import gzip
 import io
 import re
 import unicodedata
-import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -16,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 from udn_sim.errors import InputError, did_you_mean
-from udn_sim.formats.guards import check_size, check_unpacked
+from udn_sim.formats.guards import check_size, open_bytes
 
 MAX_BYTES = 1_000_000_000
 MAX_LINE_CHARS = 1_000_000
@@ -155,7 +153,7 @@ def find_table(
 ) -> Table:
     """Find the separator and the header of delimited text, gzipped or not, as `choose_header` describes."""
     encoding = encoding or "utf-8-sig"
-    _check_size(path)
+    check_size(path, MAX_BYTES)
     try:
         with closing(_lines(path, encoding)) as lines:
             head = list(islice(lines, HEAD_LINES))
@@ -201,24 +199,9 @@ def _ragged(table: Table, row: list[str]) -> str:
     return f"{cause}; a value that holds {table.separator!r} needs quotation marks"
 
 
-def _open(path: Path) -> gzip.GzipFile | io.BufferedReader:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-def _check_size(path: Path) -> None:
-    """Unpacking is far faster than parsing, so a gzip file is measured in a pass of its own."""
-    check_size(path, MAX_BYTES)
-    try:
-        with _open(path) as stream:
-            if isinstance(stream, gzip.GzipFile):
-                check_unpacked(path, stream.seek(MAX_BYTES + 1), MAX_BYTES)  # Seeking stops at the end of the data.
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: the gzip file is damaged or incomplete ({error})") from None
-
-
 def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
     # Bytes of another encoding do no harm in columns that nobody reads; readers of text look for UNDECODED.
-    with io.TextIOWrapper(_open(path), encoding=encoding, errors="replace") as stream:
+    with open_bytes(path) as data, io.TextIOWrapper(data, encoding=encoding, errors="replace") as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARS:
                 raise InputError(f"{path}, line {number}: over {MAX_LINE_CHARS:,} characters long; is this a CSV file?")

@@ -11,9 +11,10 @@ import pandas as pd
 
 from udn_sim.errors import did_you_mean
 from udn_sim.formats import cells
+from udn_sim.formats.guards import error_in
 from udn_sim.formats.site_columns import QUANTITIES
 from udn_sim.formats.tables import Table, find_table, fold
-from udn_sim.formats.trace_rows import Rows, Trace, Units, error_in
+from udn_sim.formats.trace_rows import Rows, Trace, Units
 from udn_sim.formats.trace_times import Stamps
 
 _WHO = "(?:ue|user|node|vehicle|veh|person|device|track|trip|taxi|car|agent)"

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from xml.parsers import expat
 
-from udn_sim.formats.trace_files import check_depth, parse_xml
-from udn_sim.formats.trace_rows import Rows, Trace, error_in, finite
+from udn_sim.formats.guards import error_in
+from udn_sim.formats.trace_rows import Rows, Trace, finite
+from udn_sim.formats.xml_stream import check_depth, parse_xml
 
 MAX_TEXT_CHARS = 200
 

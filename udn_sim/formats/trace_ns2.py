@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from udn_sim.formats.trace_files import open_bytes
-from udn_sim.formats.trace_rows import Rows, Trace, error_in, finite
+from udn_sim.formats.guards import error_in, open_bytes
+from udn_sim.formats.trace_rows import Rows, Trace, finite
 
 MAX_LINE_CHARS = 10_000
 JUMP_S = 1e-3

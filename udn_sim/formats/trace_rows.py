@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from udn_sim.errors import InputError
+from udn_sim.formats.guards import error_in
 
 Units = Literal["metres", "degrees"]
 
@@ -33,10 +33,6 @@ class Trace:
     """Whether UEs are there from 0 and never leave. Otherwise each is present from its first row to its last."""
     notes: tuple[str, ...] = ()
     """Sentences that count what was skipped."""
-
-
-def error_in(path: Path, cause: str, line: int | None = None) -> InputError:
-    return InputError(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
 
 
 def finite(text: str | None, name: str) -> float:

@@ -8,8 +8,9 @@ from xml.parsers import expat
 
 import numpy as np
 
-from udn_sim.formats.trace_files import Enough, check_depth, parse_xml
-from udn_sim.formats.trace_rows import Rows, Trace, Units, error_in, finite
+from udn_sim.formats.guards import error_in
+from udn_sim.formats.trace_rows import Rows, Trace, Units, finite
+from udn_sim.formats.xml_stream import Enough, check_depth, parse_xml, parser_with
 
 if TYPE_CHECKING:
     import pyproj
@@ -135,9 +136,7 @@ def read_location(network: Path) -> Location:
         if tag in ("location", "edge", "timestep"):  # It comes before the first edge, or not at all.
             raise Enough
 
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = start
-    parse_xml(network, parser)
+    parse_xml(network, parser_with(start))
     if not found:
         raise error_in(network, "there is no <location>; network must be SUMO's .net.xml file")
     return found[0]

@@ -6,14 +6,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from udn_sim.formats.trace_files import check_size, open_bytes, root_tag
+from udn_sim.formats.guards import check_size, error_in, open_bytes
 from udn_sim.formats.trace_gpx import read_gpx
 from udn_sim.formats.trace_ns2 import read_ns2
-from udn_sim.formats.trace_rows import Trace, Units, error_in
+from udn_sim.formats.trace_rows import Trace, Units
 from udn_sim.formats.trace_sumo import read_fcd, read_location
+from udn_sim.formats.xml_stream import root_tag
 
 __all__ = ["Trace", "read_trace"]
 
+MAX_BYTES = 2_000_000_000
 _HEAD_BYTES = 65_536
 
 
@@ -41,7 +43,7 @@ def read_trace(
 
 
 def _read(path: Path, units: Units | None, columns: Mapping[str, str]) -> Trace:
-    check_size(path)
+    check_size(path, MAX_BYTES)
     kind = _kind(path)
     if kind == "CSV":
         from udn_sim.formats.trace_csv import read_csv  # Only this one needs pandas.

@@ -15,8 +15,9 @@ import openpyxl
 from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from udn_sim.errors import InputError, did_you_mean
-from udn_sim.formats.guards import check_size, check_unpacked, scan_xml
+from udn_sim.formats.guards import check_size, check_unpacked
 from udn_sim.formats.tables import HEAD_LINES, Rows, Table, as_text
+from udn_sim.formats.xml_stream import parse_xml, parser_with
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_048_576  # Excel's own limit.
@@ -87,7 +88,7 @@ def _scan(path: Path) -> dict[str, _FalseBlanks]:
         for name in archive.namelist():
             if name.endswith((".xml", ".rels")):
                 with archive.open(name) as stream:
-                    scan_xml(path, stream, blanks[name].start, blanks[name].end, blanks[name].text)
+                    parse_xml(path, parser_with(blanks[name].start, blanks[name].end, blanks[name].text), stream)
     return blanks
 
 
