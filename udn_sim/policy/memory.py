@@ -69,7 +69,7 @@ class Learned:
             stored_m = np.array([cell["xy_m"] for cell in stored["cells"]], float)
             if self.candidates.ndim != 2 or not np.isin(self.candidates, np.arange(len(stored_m))).all():
                 raise ValueError
-        except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+        except (ValueError, KeyError, TypeError, RecursionError, OverflowError, SyntaxError):
             raise InputError(f"ncl.start_from: {path.name} is not the learned.json of a run") from None
         if stored_m.shape != cells_m.shape or not np.allclose(stored_m, cells_m, rtol=0, atol=0.1):
             raise InputError(
