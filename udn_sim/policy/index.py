@@ -72,14 +72,17 @@ class IndexPolicy(Policy):
         for arm, cost in zip(feedback.examined, feedback.costs, strict=True):
             count(self.memory, page, arm, cost, arm in feedback.heard, arm == attempted, feedback.succeeded is True)
 
+    def _used_pages(self) -> np.ndarray:
+        return self.memory[: self.observations + 2]
+
     def state(self) -> Any:
-        return {"memory": self.memory, "proposals": self.proposals, "observations": self.observations}
+        return {"memory": self._used_pages(), "proposals": self.proposals, "observations": self.observations}
 
     def restore(self, state: Any) -> None:
-        if state["memory"].shape != self.memory.shape:
-            raise ValueError("the earlier run had another window")
-        self.memory[:, :NOMINAL_COST] = state["memory"][:, :NOMINAL_COST]
         self.proposals, self.observations = state["proposals"], state["observations"]
+        if state["memory"].shape != self._used_pages().shape:
+            raise ValueError("the earlier run had another window")
+        self._used_pages()[:, :NOMINAL_COST] = state["memory"][:, :NOMINAL_COST]
 
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         with np.errstate(invalid="ignore"):
