@@ -1,5 +1,6 @@
 """How this project calls numba: one set of options, one cache, one notice."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from llvmlite import ir
-from numba.core import cgutils, event
+from numba.core import caching, cgutils, event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,6 +37,12 @@ def _cache_directory(source_folder: Path) -> str:
     return str(root / digest.hexdigest()[:16])
 
 
+class _Cache(caching.FunctionCache):
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # A full home directory should cost a compilation, not the run.
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code for later runs. It may not allocate arrays."""
     dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=_FAST_MATH, _nrt=False)
@@ -45,7 +52,10 @@ def kernel(function: Function) -> Function:
         users_choice = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = _cache_directory(source.parent)
         try:
-            dispatcher.enable_caching()
+            cache = _Cache(function)
+            # Numba's own fallback folders are not named after the sources, so they could serve stale code.
+            if cache.cache_path.startswith(numba.config.CACHE_DIR):
+                dispatcher._cache = cache
         except RuntimeError:
             logging.getLogger("udn_sim").debug("No writable cache for %s", function.__name__)
         finally:

@@ -16,7 +16,7 @@ from udn_sim.errors import InputError
 Result = TypeVar("Result")
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
-_LOCK, _PARTIAL = ".lock", ".partial"
+_LOCK, _PARTIAL, _REPLACED = ".lock", ".partial", ".replaced"
 
 
 @contextlib.contextmanager
@@ -37,8 +37,9 @@ def claimed(directory: Path) -> Iterator[None]:
         with contextlib.suppress(OSError):
             (directory / _LOCK).unlink()
         lock.release()
-        if is_new and not any(directory.iterdir()):
-            directory.rmdir()
+        if is_new:
+            with contextlib.suppress(OSError):  # It holds results, or the next run's lock.
+                directory.rmdir()
 
 
 @contextlib.contextmanager
@@ -57,10 +58,7 @@ def staged(directory: Path, names: Collection[str], overwrite: bool) -> Iterator
         folder.mkdir()
         try:
             yield folder
-            for name in sorted(in_the_way, key=lambda name: name != SUMMARY):
-                _remove(directory / name)
-            for entry in sorted(folder.iterdir(), key=lambda entry: entry.name.startswith(SUMMARY)):
-                entry.rename(directory / entry.name)
+            _swap_in(folder, directory, in_the_way)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -84,11 +82,25 @@ def produce(
     return reader(Path(out), None)
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink()
+def _swap_in(folder: Path, directory: Path, old_names: Collection[str]) -> None:
+    """Only renames, which are undone if one fails or is interrupted. The summary leaves first and arrives last."""
+    aside = directory / _REPLACED
+    shutil.rmtree(aside, ignore_errors=True)
+    aside.mkdir()
+    moves = [(directory / name, aside / name) for name in sorted(old_names, key=lambda name: name != SUMMARY)]
+    moves += [(new, directory / new.name) for new in sorted(folder.iterdir(), key=lambda new: new.name == SUMMARY)]
+    begun = []
+    try:
+        for source, target in moves:
+            begun.append((source, target))
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not os.path.lexists(source):
+                target.rename(source)
+        aside.rmdir()
+        raise
+    shutil.rmtree(aside, ignore_errors=True)
 
 
 def _holds_results(directory: Path) -> bool:
@@ -111,7 +123,7 @@ def read_summary(directory: Path) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         cause = f"it has no {SUMMARY}, so it is no finished run" if directory.is_dir() else "no such directory"
         raise InputError(f"{directory}: {cause}") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise InputError(f"{directory / SUMMARY} is damaged, or was not written by udn-sim") from None
     if version > FORMAT_VERSION:
         raise InputError(f"{directory} has format version {version}; upgrade udn-sim to open it")
