@@ -4,16 +4,24 @@ import functools
 import operator
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 from pydantic_core import PydanticCustomError
 
 from udn_sim import plugins
 from udn_sim.errors import did_you_mean
+from udn_sim.schema.units import IN_MILLISECONDS, hint_for_key
+
+
+def _is_not_in_seconds(value_ms: float) -> float:
+    if 0 < value_ms < 1:
+        raise ValueError(f"must be 0 or at least 1, not {value_ms:g}; {IN_MILLISECONDS}")
+    return value_ms
+
 
 Point = Annotated[list[Annotated[float, Field(ge=-1e8, le=1e8)]], Field(min_length=2, max_length=2)]
 Bounds = Annotated[list[float], Field(min_length=4, max_length=4)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Milliseconds = Annotated[float, Field(ge=0, le=3_600_000)]
+Milliseconds = Annotated[float, Field(ge=0, le=3_600_000), AfterValidator(_is_not_in_seconds)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -36,7 +44,8 @@ class Section(BaseModel):
         if isinstance(table, dict) and cls.model_config["extra"] == "forbid":
             for key in table:
                 if key not in cls.model_fields:
-                    raise fault(key, f"unknown key; {did_you_mean(str(key), cls.model_fields)}")
+                    hint = hint_for_key(str(key), cls.model_fields) or did_you_mean(str(key), cls.model_fields)
+                    raise fault(str(key), f"unknown key; {hint}")
         return table
 
 

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from udn_sim.schema.base import Section, Share, fault, one_of
 from udn_sim.schema.layouts import Hex, Layout
+from udn_sim.schema.limits import MAX_DURATION_S
 from udn_sim.schema.propagation import Antenna, Omni, PathLoss, Tr38901
 
 Erlang = Annotated[float, Field(ge=0, le=100_000)]
@@ -42,9 +43,9 @@ class Crowds(Section):
 class SwitchOff(Section):
     """A spell in which cells neither transmit nor admit."""
 
-    from_s: float = Field(0, ge=0, description="Start.")
-    until_s: float | None = Field(None, gt=0, description="End; without it they stay off.")
-    every_s: float | None = Field(None, ge=1, description="Repeat with this period.")
+    from_s: float = Field(0, ge=0, le=MAX_DURATION_S, description="Start.")
+    until_s: float | None = Field(None, gt=0, le=MAX_DURATION_S, description="End; without it they stay off.")
+    every_s: float | None = Field(None, ge=1, le=MAX_DURATION_S, description="Repeat with this period.")
     share: Share = Field(1, description="A random share of the group's cells.")
     cells: list[Annotated[int, Field(ge=0)]] | None = Field(
         None, description="These cells, counted within the group, in place of a share."

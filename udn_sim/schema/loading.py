@@ -1,6 +1,8 @@
 """From a file, a shipped name or a dictionary to a valid scenario."""
 
+import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from importlib import resources
@@ -19,6 +21,9 @@ from udn_sim.schema.scenario import Scenario
 
 ScenarioLike = str | os.PathLike[str] | Mapping[str, Any] | Scenario
 AnySection = TypeVar("AnySection", bound=Section)
+_NOT_TEXT = re.compile("[\ud800-\udfff]")  # How Python keeps undecodable bytes of arguments and paths.
+# tomllib needs memory by the square of the number of a key's parts.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -53,12 +58,14 @@ def load_section(
         settings.items(), key=lambda s: (s[0].count("."), not s[0].endswith(("kind", "quantity")))
     ):
         tables = with_setting(tables, key, _with_absolute_paths(key, plain(value)))
+    if _NOT_TEXT.search(json.dumps(tables, ensure_ascii=False, skipkeys=True, default=str)):
+        raise InputError(f"{layers[-1].name}: a setting or a file's path holds bytes that are not UTF-8 text")
     try:
         section = schema.model_validate(tables)
     except ValidationError as error:
         raise InputError(explain(error, layers, list(settings))) from None
     for file in named_files(as_tables(section)):
-        if not file.is_file():
+        if not os.path.isfile(file):
             raise InputError(f"{layers[-1].name}: {os.path.normpath(file)}: no such file")
     return section
 
@@ -88,11 +95,11 @@ def plain(value: Any) -> Any:
 
 def _find(name: str, folder: Path) -> Path:
     path, shipped = folder / name, shipped_scenarios()
-    if path.is_file():
+    if os.path.isfile(path):  # Unlike Path.is_file, it takes any name, however long.
         return path
     if name.lower() in shipped:
         return shipped[name.lower()]
-    if (path / "scenario.toml").is_file():
+    if os.path.isfile(path / "scenario.toml"):
         return path / "scenario.toml"
     hint = "" if Path(name).suffix else f", nor a shipped scenario; {did_you_mean(name, shipped)}"
     raise InputError(f"{name}: no such file{hint}")
@@ -106,11 +113,16 @@ def _file_layers(path: Path, children: tuple[Path, ...]) -> list[Layer]:
     if path.stat().st_size > MAX_SCENARIO_BYTES:
         raise InputError(f"{path.name}: larger than the limit of {MAX_SCENARIO_BYTES // 10**6} MB")
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        if _ENDLESS_KEY.search(text):
+            raise InputError(f"{path.name}: its keys are nested too deeply")
+        tables = tomllib.loads(text)
         return _layers(path.name, tables, path.parent, (*children, path.resolve()))
     except UnicodeDecodeError:
         raise InputError(f"{path.name}: not UTF-8 text; save it as UTF-8, as TOML requires") from None
-    except tomllib.TOMLDecodeError as error:
+    except InputError:
+        raise
+    except ValueError as error:  # Also a number with more digits than Python converts.
         raise InputError(f"{path.name}: not valid TOML: {error}") from None
     except RecursionError:
         raise InputError(f"{path.name}: its values are nested too deeply") from None
@@ -119,7 +131,7 @@ def _file_layers(path: Path, children: tuple[Path, ...]) -> list[Layer]:
 def _layers(name: str, tables: dict[str, Any], folder: Path, children: tuple[Path, ...]) -> list[Layer]:
     """The scenario's own tables, after those of everything that it extends."""
     parent = tables.pop("extends", None)
-    own = Layer(name, with_files(tables, lambda path: folder / path.expanduser()))
+    own = Layer(name, with_files(tables, lambda path: folder / os.path.expanduser(path)))
     if parent is None:
         return [own]
     if not isinstance(parent, str):

@@ -45,7 +45,7 @@ def with_setting(tables: dict[str, Any], key: str, value: Any) -> dict[str, Any]
 
     def set_below(node: Any, steps: list[str], owner: str) -> Any:
         step, rest = steps[0], steps[1:]
-        if step.isdecimal():
+        if step.isdecimal() and len(step) < 10:
             items = [{}] if node is None else node
             if not isinstance(items, list) or int(step) >= len(items):
                 size = len(items) if isinstance(items, list) else 0

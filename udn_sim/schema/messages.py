@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from udn_sim.errors import did_you_mean
+from udn_sim.schema.units import hint_for_value
 
 
 class Layer(NamedTuple):
@@ -44,6 +45,10 @@ def _cause(finding: Any) -> str:
     if finding["type"] == "value_error":
         return str(finding["ctx"]["error"])
     message = finding["msg"].replace("Input should", "must").replace(" after validation", "")
+    if finding["type"].startswith(("less_than", "greater_than")):
+        key = next(step for step in reversed(_steps(finding)) if not step.isdecimal())
+        if hint := hint_for_value(key, finding["input"], finding["type"].startswith("less_than")):
+            return f"{message}, not {_shown(finding['input'])}; {hint}"
     return message if finding["type"] in ("too_short", "too_long") else f"{message}, not {_shown(finding['input'])}"
 
 

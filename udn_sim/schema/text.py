@@ -2,19 +2,22 @@
 
 import re
 import tomllib
+from itertools import accumulate
 from typing import Any
 
 from udn_sim.errors import InputError
+
+_DEEPEST = 32
 
 
 def parse_value(text: str) -> Any:
     """TOML, or else a bare word. A list may hold bare words too."""
     text = text.strip()
+    if max(accumulate((mark in "[{") - (mark in "]}") for mark in text), default=0) > _DEEPEST:
+        raise InputError(f"the value {text[:40]}... is nested too deeply")
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except RecursionError:
-        raise InputError(f"the value {text[:40]}... is nested too deeply") from None
-    except ValueError:
+    except (ValueError, RecursionError):
         if text.startswith("[") and text.endswith("]"):
             return [parse_value(item) for item in split_at_commas(text[1:-1])]
         return {"true": True, "false": False}.get(text.lower(), text)

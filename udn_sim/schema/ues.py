@@ -1,11 +1,13 @@
 """Schema of `[[ues]]`."""
 
+import math
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from udn_sim.schema.base import AnyCase, Plugin, Point, Section, Share, fault, one_of
-from udn_sim.schema.limits import MAX_UES
+from udn_sim.schema.limits import MAX_DURATION_S, MAX_UES, MIN_SPAN_M
 from udn_sim.schema.propagation import FixedLoss, Penetration
 
 Speed = Annotated[float, Field(ge=0, le=1000)]
@@ -27,7 +29,7 @@ class Waypoint(Moving):
     """Random waypoint: straight to one random place after another."""
 
     kind: Literal["waypoint"] = "waypoint"
-    pause_s: float = Field(0, ge=0, description="Rest at each place.")
+    pause_s: float = Field(0, ge=0, le=MAX_DURATION_S, description="Rest at each place.")
 
 
 class Static(Section):
@@ -60,6 +62,12 @@ class Route(Moving):
         "stop", description="What a UE does at the last corner."
     )
     spread: bool = Field(False, description="Start each UE at a random place on the line, not at its first corner.")
+
+    @model_validator(mode="after")
+    def _has_room_for_laps(self) -> Self:
+        if self.at_end != "stop" and 0 < sum(math.dist(*leg) for leg in pairwise(self.xy_m)) < MIN_SPAN_M:
+            raise fault("xy_m", f"the route is under {MIN_SPAN_M} m long; the unit is metres, not degrees")
+        return self
 
 
 class GaussMarkov(Moving):

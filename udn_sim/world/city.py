@@ -10,6 +10,7 @@ import shapely
 
 from udn_sim.errors import InputError
 from udn_sim.schema.area import Manhattan
+from udn_sim.schema.limits import MIN_SPAN_M
 from udn_sim.world.area import Area
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def streets_within(area: Area, nodes_m: np.ndarray, edges: np.ndarray) -> Street
     )
     part_m = np.bincount(parts[edges[:, 0]], np.abs(nodes[edges[:, 1]] - nodes[edges[:, 0]]))
     kept = part_m[parts[edges[:, 0]]] >= min(_SHORTEST_NETWORK_M, part_m.max())
-    return Streets(nodes_m, edges[kept]) if part_m.max() > 0 else None
+    return Streets(nodes_m, edges[kept]) if part_m.max() >= MIN_SPAN_M else None
 
 
 def manhattan(grid: Manhattan, size_m: np.ndarray) -> City:

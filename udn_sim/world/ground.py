@@ -8,7 +8,7 @@ import shapely
 from udn_sim.errors import InputError
 from udn_sim.schema.area import Manhattan, MapFile
 from udn_sim.schema.layouts import Hex
-from udn_sim.schema.limits import MAX_SIDE_M
+from udn_sim.schema.limits import MAX_SIDE_M, MIN_SPAN_M
 from udn_sim.schema.scenario import Scenario
 from udn_sim.world.area import Area
 from udn_sim.world.city import City, manhattan, streets_within
@@ -31,6 +31,8 @@ def lay_ground(scenario: Scenario) -> Ground:
     area = _stated_area(scenario) or _area_of_layers(scenario, layers)
     if area.size_m.max() > MAX_SIDE_M:
         raise InputError(f"area: {area.size_m.max() / 1e3:,.0f} km across, over the limit of {MAX_SIDE_M // 1000} km")
+    if 4 * area.shape.area < MIN_SPAN_M * area.shape.length and not area.wraps:  # A square of that side just passes.
+        raise InputError(f"area: it is narrower than {MIN_SPAN_M} m; the unit is metres, not kilometres or degrees")
     layers.require_near(area.shape)
     grid = scenario.area.map
     city = manhattan(grid, area.size_m) if isinstance(grid, Manhattan) else _city_of_maps(scenario, layers, area)

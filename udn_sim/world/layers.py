@@ -92,18 +92,25 @@ class Layers:
                     )
                 self._note(path, [f"skipped {count:,} rows: {why}" for why, count in sites.skipped.items()])
                 self.sites[index] = sites.rows
+                if (count := sum(map(len, self.sites.values()))) > MAX_CELLS:
+                    raise InputError(f"{name}: {count:,} listed sites so far, over the limit of {MAX_CELLS:,} cells")
                 places = sites.rows[["lon", "lat"] if sites.geographic else ["x_m", "y_m"]].to_numpy()
                 layers.append(Layer(f"{name} ({path.name})", places, sites.geographic))
         return layers
 
     def _traces(self, scenario: Scenario) -> list[Layer]:
         layers = []
+        read: dict[str, Trace] = {}  # Groups that name one file share its arrays.
         for index, group in enumerate(scenario.ues):
             if isinstance(model := group.mobility, TraceFile):
                 from udn_sim.formats.traces import read_trace
 
                 path, network = Path(model.path), Path(model.network) if model.network else None
-                trace = self.traces[index] = read_trace(path, units=model.units, columns=model.columns, network=network)
+                if (source := model.model_dump_json(exclude={"start_s"})) in read:
+                    self.traces[index] = read[source]
+                    continue
+                trace = read_trace(path, units=model.units, columns=model.columns, network=network)
+                self.traces[index] = read[source] = trace
                 self._note(path, trace.notes)
                 extremes = [*trace.xy.argmin(axis=0), *trace.xy.argmax(axis=0)]
                 outline = np.vstack([trace.xy[:: len(trace.xy) // _MOST_OUTLINE_POINTS + 1], trace.xy[extremes]])
@@ -144,9 +151,9 @@ class Layers:
         for rows in self.sites.values():
             if "lon" in rows:
                 rows[["x_m", "y_m"]] = projection.to_metres(rows[["lon", "lat"]].to_numpy())
-        for index, trace in self.traces.items():
-            if trace.geographic:
-                self.traces[index] = dataclasses.replace(trace, xy=projection.to_metres(trace.xy))
+        distinct = {id(trace): trace for trace in self.traces.values() if trace.geographic}
+        in_metres = {key: dataclasses.replace(t, xy=projection.to_metres(t.xy)) for key, t in distinct.items()}
+        self.traces = {index: in_metres.get(id(trace), trace) for index, trace in self.traces.items()}
         for layer in (*self.of_maps, *self.of_sites, *self.of_traces):
             if layer.is_geographic:
                 layer.outline, layer.is_geographic = projection.to_metres(layer.outline), False

@@ -25,7 +25,7 @@ class Population:
     def __init__(self, scenario: Scenario, ground: Ground) -> None:
         self._seed, self.traces = scenario.seed, ground.layers.traces
         self._movers: list[Mover] = []
-        groups = []
+        groups, count = [], 0
         for index, group in enumerate(scenario.ues):
             model, presence = group.mobility, _always_present(group.count, scenario.duration_s)
             if isinstance(model, TraceFile):
@@ -36,9 +36,9 @@ class Population:
             else:
                 self._movers.append(shipped_mover(model, ground.area, ground.city.streets))
             groups.append(presence | _draw_walls(group, index, len(presence["number"]), scenario.seed))
+            if (count := count + len(presence["number"])) > MAX_UES:
+                raise InputError(f"ues.{index}: {count:,} UEs with those of the traces, over the limit of {MAX_UES:,}")
         self.table = pd.DataFrame({key: np.concatenate([group[key] for group in groups]) for key in groups[0]})
-        if len(self) > MAX_UES:
-            raise InputError(f"ues: {len(self):,} UEs with those of the traces, over the limit of {MAX_UES:,}")
 
     def __len__(self) -> int:
         return len(self.table)
