@@ -1,6 +1,16 @@
 """A Hypothesis strategy for small, valid scenarios that mix all the features of the schema."""
 
+import contextlib
+import tempfile
+from pathlib import Path
+
+import random_files
 from hypothesis import strategies as st
+
+import udn_sim
+from udn_sim.policy.loader import shipped_policies
+from udn_sim.schema.files import named_files
+from udn_sim.world.world import World
 
 SIDE_M = 240
 L_SHAPE = [[0, 0], [SIDE_M, 0], [SIDE_M, 130], [130, 130], [130, SIDE_M], [0, SIDE_M]]
@@ -29,8 +39,19 @@ _AREAS = _any(
     {**_RECTANGLE, "wrap_around": True},
     {**_RECTANGLE, "map": {"kind": "manhattan", "block_m": 70, "street_m": 15, "building_height_m": 15}},
     {"polygon_m": L_SHAPE},
+    {**_RECTANGLE, "map": "town.osm"},
+    {"polygon_m": L_SHAPE, "map": "town.osm"},
+    {**_RECTANGLE, "buildings": "town.osm"},
 )
-_WAITS_MS = _any(0, 0.001, 7, 40, 50, 160, 333)
+_POLICIES = _any(*shipped_policies(), "cc-ucb,window=5", "cc-ucb,discount=0.9")
+_FILES = {
+    "sites.csv": random_files.site_lists(),
+    "trace.csv": random_files.traces(),
+    "town.osm": random_files.osm_maps(),
+    "loss.py": st.just(random_files.OWN_LOSS),
+    "move.py": st.just(random_files.OWN_MOVEMENT),
+}
+_WAITS_MS = _any(0, 1.001, 7, 40, 50, 160, 333)
 _QUANTITIES = _any("rsrp", "sinr", "rsrq")
 _LEVELS = {"rsrp": _any(-85, -100, -70), "sinr": _any(6, -3, 20), "rsrq": _any(-8, -14, -4)}
 
@@ -49,6 +70,7 @@ def _cell_groups(has_streets):
         _kind("poisson", {"count": _any(16, 30, 3)}, seed=st.integers(0, 3)),
         _kind("hex", {"spacing_m": _any(60, 110)}),
         _kind("points", {"xy_m": _points(1, 5)}),
+        _kind("file", {"path": st.just("sites.csv")}),
         *[_kind("streets", {"spacing_m": _any(60, 120)})] * has_streets,
     ]
     loads = [
@@ -65,7 +87,10 @@ def _cell_groups(has_streets):
         power_dbm=_any(10, 46),
         carrier_ghz=_any(2, 3.5, 28),
         antenna=st.one_of(_any("omni", "sector"), _kind("sector", sectors=_any(1, 4), elements=_any(1, 8))),
-        path_loss=_any("umi", "uma", "rma", "inh", "inh-mixed", "tr36814-macro", "tr36814-pico", "log-distance"),
+        path_loss=st.one_of(
+            _any("umi", "uma", "rma", "inh", "inh-mixed", "tr36814-macro", "tr36814-pico", "log-distance"),
+            _kind("loss.py", sight=st.booleans()),
+        ),
         background_erlang=st.one_of(loads),
         holding_s=_any(0.5, 60),
         cost=_any(0, 0.3, 1),
@@ -82,6 +107,8 @@ def _ue_groups(has_streets):
         _kind("gauss-markov", speed, memory=_any(0, 1), speed_spread=_any(0, 1)),
         _kind("route", {**speed, "xy_m": _points(2, 4)}, at_end=_any("loop", "reverse"), spread=st.booleans()),
         _kind("static", xy_m=_points(1, 2)),
+        _kind("trace", {"path": st.just("trace.csv")}, start_s=_any(-0.5, 0.52)),
+        _kind("move.py", leg_s=_any(0.3, 2), legs=_any(1, 3)),
         *[_kind("streets", speed, straight_share=_any(0, 1))] * (3 * has_streets),
     ]
     walls = _any(10, "car", "building", {"kind": "building", "floors": True})
@@ -123,6 +150,7 @@ def _handovers(draw):
 
 @st.composite
 def scenarios(draw):
+    """A scenario's tables, and the text of the files that they name. `laid_out` makes them ready to run."""
     area = draw(_AREAS)
     starts = _QUANTITIES.flatmap(_start)
     parts = {
@@ -133,6 +161,7 @@ def scenarios(draw):
         "ues": st.lists(_ue_groups("map" in area), min_size=1, max_size=3),
         "radio": _table(
             shadowing=st.booleans(),
+            site_correlation=_any(0.5, 1),
             los=_any("soft", "hard", "always", "never"),
             fading=_any("none", "rician", {"kind": "rayleigh", "branches": 1}),
             activity=_any(0, 0.05, 1, "load"),
@@ -156,7 +185,7 @@ def scenarios(draw):
             reestablishment_ms=_WAITS_MS,
         ),
         "ncl": _table(
-            {"policy": _any("cc-ucb", "cc-ucb,window=5", "cc-ucb,discount=0.9", "nearest", "most-used", "random")},
+            {"policy": _POLICIES},
             start=starts,
             candidates=_any(4, 12, 40, 1, 0),
             max_length=_any(3, 12, 64, 1, 0),
@@ -168,4 +197,20 @@ def scenarios(draw):
         "robustness": _table(enabled=st.booleans()),
         "traffic": _any({}, {"daily_profile": [0, 2], "day_s": 10}),
     }
-    return {"area": area, **draw(st.fixed_dictionaries(parts))}
+    tables = {"area": {**area, "origin": random_files.ORIGIN}, **draw(st.fixed_dictionaries(parts))}
+    files = {path.name: draw(_FILES[path.name]) for path in named_files(tables)}
+    if draw(_any(False, False, False, False, True)):
+        tables["radio"]["map"] = "gains.npz"
+    return tables, files
+
+
+@contextlib.contextmanager
+def laid_out(tables, files):
+    """Work in a folder that holds the scenario's files."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name, text in files.items():
+            Path(name).write_text(text)
+        if name := tables["radio"].get("map"):
+            cells = World(udn_sim.load_scenario({**tables, "radio": {}})).cells
+            random_files.write_patchy_radio_map(Path(name), len(cells), SIDE_M, tables["seed"])
+        yield

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import shapely
 from hypothesis import given, settings
-from random_scenarios import scenarios
+from random_scenarios import laid_out, scenarios
 
 import udn_sim
 from udn_sim.policy.loader import load_policy
@@ -74,7 +74,10 @@ def check_one_serving_cell(run):
 def check_outcomes(run, uses_lists):
     handovers, rounds = run.handovers, run.rounds
     assert set(handovers.outcome) <= OUTCOMES
-    assert ((handovers.outcome == "unfinished") == (handovers.end_s == run.summary["duration_s"])).all()
+    ues = run.table("ues")
+    assert ((handovers.outcome == "unfinished") == (handovers.end_s == ues.leave_s.to_numpy()[handovers.ue])).all()
+    for table in (rounds, handovers, run.attachments, run.link_failures):
+        assert table.time_s.between(ues.enter_s.to_numpy()[table.ue], ues.leave_s.to_numpy()[table.ue]).all()
     if uses_lists:
         reported = rounds[rounds.ended_by == "report"]
         assert sorted(zip(reported.round_id, reported.scan_end_s, reported.outcome, strict=True)) == sorted(
@@ -85,14 +88,18 @@ def check_outcomes(run, uses_lists):
 def check_feedback(run, requests, feedback):
     rounds = run.rounds.set_index("round_id")
     assert sorted(request.round_id for request in requests) == sorted(rounds.index) == list(range(len(rounds)))
-    finished = rounds[(rounds.ended_by != "unfinished") & (rounds.outcome != "unfinished")]
-    assert sorted(heard.request.round_id for heard in feedback) == sorted(finished.index)
+    unfinished = (rounds.ended_by == "unfinished") | (rounds.outcome == "unfinished")
+    stays_to_the_end = run.table("ues").leave_s.to_numpy()[rounds.ue] == run.summary["duration_s"]
+    assert sorted(heard.request.round_id for heard in feedback) == sorted(
+        rounds.index[~(unfinished & stays_to_the_end)]
+    )
     for heard in feedback:
         assert heard.examined == [arm for arm in heard.proposed if arm in heard.examined]
         assert not heard.request.barred[heard.examined].any()
         assert len(heard.costs) == len(heard.examined) and min(heard.costs, default=0) >= 0
         assert set(heard.heard) <= set(heard.examined)
-        assert (heard.target in heard.heard) == (heard.ended_by == "report") == (heard.succeeded is not None)
+        assert (heard.target in heard.heard) == (heard.ended_by == "report") == (heard.outcome is not None)
+        assert (heard.succeeded is None) == (heard.outcome in (None, "unfinished"))
         assert np.isfinite([heard.request.serving_rsrp_dbm, heard.request.serving_sinr_db]).all()
 
 
@@ -110,7 +117,7 @@ def check_summary(run, uses_lists):
         "link_failures": len(failures),
         **({"measurements": rounds.measurements.sum()} if uses_lists else {}),
     }
-    ue_s = summary["ues"] * (summary["duration_s"] - summary["warmup_s"])
+    ue_s = (run.table("ues").leave_s - run.table("ues").enter_s.clip(lower=summary["warmup_s"])).clip(lower=0).sum()
     for name, count in counts.items():
         assert (summary[name], summary[f"{name}_per_ue_minute"]) == (count, pytest.approx(count / ue_s * 60))
     assert counts["ping_pongs"] <= counts["short_stays"] <= counts["handover_successes"]
@@ -147,8 +154,9 @@ def check_invariants(tables):
 
 
 @given(scenarios())
-def test_the_invariants_hold_in_random_scenarios(tables):
-    check_invariants(tables)
+def test_the_invariants_hold_in_random_scenarios(scenario):
+    with laid_out(*scenario):
+        check_invariants(scenario[0])
 
 
 @pytest.mark.parametrize("event", ["a3", "a4"])
@@ -173,8 +181,9 @@ def test_the_invariants_hold_in_a_busy_network(procedure, event):
 
 @settings(max_examples=settings().max_examples // 2)
 @given(scenarios())
-def test_a_static_ue_in_a_still_channel_never_hands_over(tables):
+def test_a_static_ue_in_a_still_channel_never_hands_over(scenario):
     """As long as a target has to beat the serving cell's RSRP, and the strongest cell is fit to camp on."""
+    tables, files = scenario
     kept = {key: value for key, value in tables["handover"].items() if not key.startswith(("gamma", "serving_below"))}
     handover = {**kept, "quantity": "rsrp", "guard_db": 0, "offset_db": 0, "hysteresis_db": 0.01}
     still = {
@@ -184,5 +193,6 @@ def test_a_static_ue_in_a_still_channel_never_hands_over(tables):
         "handover": {**handover, "serving_below_dbm": -40},
     }
     changes = {"radio.fading": "none", "measurement.error_db": 0, "link.qout_db": -100, "link.qin_db": -99}
-    summary = udn_sim.run(still, settings=changes).summary
+    with laid_out(tables, files):
+        summary = udn_sim.run(still, settings=changes).summary
     assert (summary["handover_attempts"], summary["link_failures"]) == (0, 0)
