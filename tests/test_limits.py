@@ -41,7 +41,8 @@ TOO_MUCH = {
     "buildings": ({"area.buildings": "huge.geojson"}, "over the limit of 200 MB"),
     "site list": ({"cells.0.layout": {"kind": "file", "path": "huge.csv"}}, "over the limit of 1000 MB"),
     "trace": ({"ues.0.mobility": {"kind": "trace", "path": "huge.csv"}}, "over the limit of 2000 MB"),
-    "learned": ({"ncl.start_from": "huge.csv"}, "limit of 1 GB"),
+    "learned": ({"ncl.start_from": "huge.csv"}, "limit of 1000 MB"),
+    "radio map": ({"radio.map": "huge.csv"}, "limit of 4000 MB"),
 }
 CALLS = {name: (["run", SMALL, {"settings": settings}], words) for name, (settings, words) in TOO_MUCH.items()} | {
     "runs": (["compare", SMALL, {"seeds": 10**12}], "between 1 and 100,000 runs"),
@@ -67,7 +68,7 @@ def refusals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
     for suffix in ("osm", "geojson", "csv"):
         with (folder / f"huge.{suffix}").open("wb") as sparse:
-            sparse.truncate(2_000_000_001)
+            sparse.truncate(4_000_000_001)
     for depth in range(20):
         (folder / f"{depth}.toml").write_text(f'extends = "{depth + 1}.toml"')
     (folder / "dots.toml").write_text("a." * 1_000_000 + "a = 1")

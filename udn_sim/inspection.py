@@ -16,8 +16,8 @@ from udn_sim.network.cells import Cells
 from udn_sim.network.services import resolve_gamma
 from udn_sim.policy.loader import PolicyLike
 from udn_sim.radio import sight
-from udn_sim.radio.channel import Propagation
-from udn_sim.radio.records import BANK, LANES
+from udn_sim.radio.channel import Propagation, banks_per_ue
+from udn_sim.radio.records import BANK
 from udn_sim.results.run import graph_of
 from udn_sim.schema.limits import MAX_MEMORY_BYTES
 from udn_sim.schema.loading import ScenarioLike
@@ -113,8 +113,7 @@ def neighbour_graph(
 def estimate(world: World) -> Estimate:
     """A run's time on one core and its peak memory, from counts alone. Compiling is left out."""
     scenario, cells, ues = world.scenario, world.cells, world.ues.table
-    tracked = cells.carrier_ghz.value_counts().clip(upper=scenario.radio.tracked_cells)
-    banks = int(np.ceil(tracked / LANES).sum())
+    banks = banks_per_ue(world)
     sight_grids = cells.site.nunique() * ues.height_m.nunique() if len(world.city.footprints) else 0
     ue_second_s = banks * _BANK_TICK_S * 1000 / scenario.measurement.period_ms
     ue_second_s += _LIST_UE_SECOND_S * scenario.handover.uses_lists

@@ -11,7 +11,6 @@ from udn_sim.policy.guard import GuardedPolicy
 from udn_sim.policy.interface import Neighbours
 
 FORMAT_VERSION = 1
-MAX_BYTES = 1_000_000_000
 
 
 def _encoded(value: Any) -> Any:
@@ -60,8 +59,6 @@ class Learned:
 
     def __init__(self, path: Path, cells_m: np.ndarray) -> None:
         self._name = path.name
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"ncl.start_from: {path.name} is larger than the limit of {MAX_BYTES // 10**9} GB")
         try:
             stored = json.loads(path.read_bytes(), object_hook=_decoded)
             self._policy, self._states = stored["policy"], [cell["state"] for cell in stored["cells"]]

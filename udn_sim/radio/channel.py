@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from udn_sim.draws import keys
+from udn_sim.errors import InputError
 from udn_sim.formats.radio_maps import read_radio_map
 from udn_sim.radio import fields, laws, sight, tracking
 from udn_sim.radio.penetration import penetration_db
 from udn_sim.radio.records import BANK, CELL, CHANNEL_SETTINGS, LANES, Channel, allocate
+from udn_sim.schema.limits import MAX_MEMORY_BYTES
 from udn_sim.schema.radio import NoFading, Rician
 from udn_sim.world.world import World
 
@@ -22,10 +24,24 @@ _LINKS_AT_ONCE = 1_000_000
 _TYPICAL_PLACES_PER_CELL = 150
 
 
+def banks_per_ue(world: World) -> int:
+    tracked = world.cells.carrier_ghz.value_counts().clip(upper=world.scenario.radio.tracked_cells)
+    return int(np.ceil(tracked / LANES).sum())
+
+
+def _require_room_for_links(world: World) -> None:
+    if len(world.ues) * (banks := banks_per_ue(world)) * BANK.itemsize > MAX_MEMORY_BYTES:
+        raise InputError(
+            f"ues: {len(world.ues):,} UEs with {banks * LANES:,} links each need more than the limit of "
+            f"{MAX_MEMORY_BYTES // 2**30} GiB; use fewer UEs, carriers or radio.tracked_cells"
+        )
+
+
 class Propagation:
     """The channel of one world, and what can be asked of it without running UEs."""
 
     def __init__(self, world: World) -> None:
+        _require_room_for_links(world)
         self.world = world
         scenario, cells, ues = world.scenario, world.cells, world.ues.table
         self.carriers_ghz, carrier_of_cell = np.unique(cells.carrier_ghz, return_inverse=True)

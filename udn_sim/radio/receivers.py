@@ -8,16 +8,14 @@ import numpy as np
 from udn_sim.clock import NEVER_US
 from udn_sim.compiled import bind
 from udn_sim.draws import keys
-from udn_sim.errors import InputError
 from udn_sim.radio import tick
 from udn_sim.radio.channel import Propagation
 from udn_sim.radio.large_scale import SILENT_DBM
-from udn_sim.radio.records import BANK, LANES, NO_CELL, SCRATCH, allocate
+from udn_sim.radio.records import BANK, NO_CELL, SCRATCH, allocate
 from udn_sim.radio.rules import tick_rules
 from udn_sim.radio.tracking import bank_carriers
 from udn_sim.radio.ue_records import QUANTITIES, SCAN, UE, WAYPOINTS, Fleet
 from udn_sim.radio.waypoints import WaypointFeed
-from udn_sim.schema.limits import MAX_MEMORY_BYTES
 
 UES_PER_THREAD = 1000  # With fewer, handing the work over costs more than it saves.
 
@@ -32,11 +30,6 @@ class Receivers:
         rules = tick_rules(scenario, len(propagation.carriers_ghz))
         self.rules, self.period_us = rules[0], int(rules[0]["period_us"])
         carriers = bank_carriers(self.channel, scenario.radio.tracked_cells)
-        if count * len(carriers) * BANK.itemsize > MAX_MEMORY_BYTES:
-            raise InputError(
-                f"ues: {count:,} UEs with {len(carriers) * LANES:,} links each need more than the limit of "
-                f"{MAX_MEMORY_BYTES // 2**30} GB; use fewer UEs, carriers or radio.tracked_cells"
-            )
         banks = allocate((count, len(carriers)), BANK)
         banks["carrier"], banks["cell"] = carriers, NO_CELL
         banks["key"] = keys(scenario.seed, "banks", banks.size).reshape(banks.shape)

@@ -10,10 +10,11 @@ import pandas as pd
 import shapely
 
 from udn_sim.errors import InputError
+from udn_sim.formats import guards, radio_maps
 from udn_sim.projection import Projection
 from udn_sim.schema.area import MapFile
 from udn_sim.schema.layouts import Points, SiteFile
-from udn_sim.schema.limits import MAX_CELLS, MAX_SIDE_M
+from udn_sim.schema.limits import MAX_CELLS, MAX_LEARNED_BYTES, MAX_SIDE_M
 from udn_sim.schema.scenario import Scenario
 from udn_sim.schema.ues import TraceFile
 
@@ -46,6 +47,7 @@ class Layers:
     """Sites and traces are in metres once this is built. Maps stay in degrees, for `projection` to convert."""
 
     def __init__(self, scenario: Scenario) -> None:
+        _check_later_files(scenario)
         self.notes: list[str] = []
         self.maps: list[MapData] = []
         self.sites: dict[int, pd.DataFrame] = {}
@@ -164,6 +166,14 @@ class Layers:
             _require_overlap(layer, whole)
         for layer in self.of_traces:
             _require_overlap(layer, whole, within_m=0)
+
+
+def _check_later_files(scenario: Scenario) -> None:
+    """A run copies these before it reads them."""
+    if scenario.radio.map:
+        guards.check_size(Path(scenario.radio.map), radio_maps.MAX_UNPACKED_BYTES)
+    if scenario.ncl.start_from:
+        guards.check_size(Path(scenario.ncl.start_from), MAX_LEARNED_BYTES)
 
 
 def _corners(bounds: tuple[float, ...] | list[float]) -> np.ndarray:
