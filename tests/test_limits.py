@@ -35,7 +35,7 @@ TOO_MUCH = {
     "duration": ({"duration_s": 1e9}, "less than or equal to 2678400"),
     "period": ({"measurement.period_ms": 1e-9}, "greater than or equal to 1"),
     "sliver": ({"area": {"polygon_m": [[0, 0], [5000, 0], [0, 0.001]]}}, "narrower than 1 m"),
-    "tiny laps": ({"ues.0.mobility": {"kind": "route", "xy_m": [[0, 0], [0, 0.001]], "at_end": "loop"}}, "under 1 m"),
+    "tiny laps": ({"ues.0.mobility": {"kind": "route", "xy_m": [[0, 0], [0, 0.001]], "at_end": "loop"}}, "under 0.1 m"),
     "endless spell": ({"cells.0.switch_off": [{"from_s": 1e308}]}, "less than or equal to 2678400"),
     "map": ({"area.map": "huge.osm"}, "over the limit of 1000 MB"),
     "buildings": ({"area.buildings": "huge.geojson"}, "over the limit of 200 MB"),

@@ -6,6 +6,7 @@ MAX_CARRIERS = 8
 MAX_DURATION_S = 31 * 86_400
 MAX_SIDE_M = 500_000
 MIN_SPAN_M = 1  # With less room to move in, a fast UE would turn without end.
+MIN_ROUTE_M = 0.1
 MAX_LIST_LENGTH = 64
 MAX_CANDIDATES = 256
 MAX_WINDOW_SAMPLES = 2_000

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from udn_sim.schema.base import AnyCase, Plugin, Point, Section, Share, fault, one_of
-from udn_sim.schema.limits import MAX_DURATION_S, MAX_UES, MIN_SPAN_M
+from udn_sim.schema.limits import MAX_DURATION_S, MAX_UES, MIN_ROUTE_M
 from udn_sim.schema.propagation import FixedLoss, Penetration
 
 Speed = Annotated[float, Field(ge=0, le=1000)]
@@ -65,8 +65,8 @@ class Route(Moving):
 
     @model_validator(mode="after")
     def _has_room_for_laps(self) -> Self:
-        if self.at_end != "stop" and 0 < sum(math.dist(*leg) for leg in pairwise(self.xy_m)) < MIN_SPAN_M:
-            raise fault("xy_m", f"the route is under {MIN_SPAN_M} m long; the unit is metres, not degrees")
+        if self.at_end != "stop" and 0 < sum(math.dist(*leg) for leg in pairwise(self.xy_m)) < MIN_ROUTE_M:
+            raise fault("xy_m", f"the route is under {MIN_ROUTE_M} m long; the unit is metres, not degrees")
         return self
 
 
