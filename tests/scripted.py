@@ -66,7 +66,9 @@ def run_script(folder, signals, settings=None, *, lists=None, cells=None, durati
             feedback.append(heard)
 
     run = udn_sim.run(scenario, Listed, settings=settings)
-    tables = {name: run.table(name) for name in ("cells", "neighbours", "rounds", "handovers", "link_failures", "attachments")}
+    tables = {
+        name: run.table(name) for name in ("cells", "neighbours", "rounds", "handovers", "link_failures", "attachments")
+    }
     return SimpleNamespace(**tables, summary=run.summary, feedback=feedback)
 
 

@@ -117,3 +117,14 @@ def test_at_each_tick_a_ue_is_where_its_waypoints_say(mobility, wraps):
     assert len(rounds) == 749
     for axis, column in enumerate(["x_m", "y_m"], start=1):
         np.testing.assert_allclose(rounds[column], np.interp(rounds.time_s, path[:, 0], path[:, axis]) % 240, atol=1e-6)
+
+
+def test_random_waypoint_starts_in_its_steady_state():
+    world = world_of({"ues": [{"count": 4000, "mobility": {"kind": "waypoint", "speed_kmh": 360}}]})
+    from_middle_m = []
+    for path in world.ues.paths():
+        times_s, xs_m, _ = np.transpose(list(itertools.islice(path, 30)))
+        from_middle_m.append(np.abs(np.interp([0, 60], times_s, xs_m) - 500))
+    at_start_m, later_m = np.mean(from_middle_m, axis=0)
+    assert at_start_m == pytest.approx(later_m, abs=8)
+    assert later_m < 210  # Uniform places would give 250.

@@ -1,4 +1,4 @@
-"""Results of every format version must open whole. Never regenerate what is under `stored/`; add a version beside it."""
+"""Results of every format version must open whole. Never regenerate `stored/`; add a version beside it."""
 
 import shutil
 from pathlib import Path

@@ -154,6 +154,24 @@ def test_a_faulty_study_is_refused_before_anything_runs(tmp_path, options, messa
     assert not (tmp_path / "study").exists()
 
 
+def test_an_option_cannot_be_both_typed_and_varied():
+    with pytest.raises(udn_sim.InputError, match="leave out one"):
+        compare("nearest,length=6", vary={"ncl.policy.length": [2, 4]})
+
+
+def test_modules_beside_a_policy_are_used_kept_and_watched(tmp_path):
+    for folder, length in (("long", 3), ("short", 1)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "mine.py").write_text(POLICY + "from sizes import LENGTH\n")
+        (tmp_path / folder / "sizes.py").write_text(f"LENGTH = {length}\n")
+    study = compare(["long/mine.py", "short/mine.py"], seeds=1)
+    [long], [short] = study.runs_of("long/mine.py"), study.runs_of("short/mine.py")
+    assert [run.rounds.proposed.map(len).max() for run in (long, short)] == [3, 1]
+    (tmp_path / "long/sizes.py").write_text("LENGTH = 2\n")
+    assert udn_sim.run(long.directory).rounds.proposed.map(len).max() == 3
+    assert compare(["long/mine.py", "short/mine.py"], seeds=1).summary["reused_runs"] == 1
+
+
 def test_a_study_leaves_other_results_alone():
     udn_sim.run("town.toml", out="study")
     with pytest.raises(udn_sim.InputError, match="not from a study"):

@@ -1,5 +1,6 @@
 """A Gymnasium environment in which each step is one NCL decision of the same engine. Importing this registers it."""
 
+from collections import deque
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -58,13 +59,14 @@ class NclEnv(gymnasium.Env[Observation, np.ndarray]):
             barred=spaces.MultiBinary(arms),
         )
         self._ended: list[Feedback] = []
-        self._asked: tuple[int, Request, Alarm] | None = None
+        self._asked: deque[tuple[int, Request, Alarm]] = deque()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
         """With a seed, the world is that of `udn-sim run --seed`; without, a new one."""
         super().reset(seed=seed)
         seed = int(self.np_random.integers(2**62)) if seed is None else seed
         ended = self._ended = []
+        self._asked.clear()
 
         class Listener(Policy):
             def observe(self, feedback: Feedback) -> None:
@@ -79,12 +81,12 @@ class NclEnv(gymnasium.Env[Observation, np.ndarray]):
         return self._observation(), {"round_id": self._request.round_id}
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._asked is None:
+        if not self._asked:
             raise gymnasium.error.ResetNeeded("call reset() first, and again after each episode")
         scores = np.asarray(action, float)
         if scores.shape != self.action_space.shape or np.isnan(scores).any():
             raise InputError(f"an action is one score for each arm, of shape {self.action_space.shape} and without NaN")
-        self._asked[2].set_value(
+        self._asked.popleft()[2].set_value(
             np.argsort(-scores, kind="stable")[: min((scores > 0).sum(), self._request.max_length)]
         )
         goes_on = self._run_to_next_request()
@@ -98,18 +100,18 @@ class NclEnv(gymnasium.Env[Observation, np.ndarray]):
         return self._observation(), float(sum(f["reward"] for f in info["feedback"])), False, not goes_on, info
 
     def _ask(self, cell: int, request: Request) -> Alarm:
-        """The alarm is next in line, so the round goes on exactly as if a policy had answered at once."""
-        self._asked = cell, request, Alarm(self._network.env, 0)
-        return self._asked[2]
+        """One event can start several rounds. All are answered before SimPy goes on, and their alarms come next."""
+        self._asked.append((cell, request, Alarm(self._network.env, 0)))
+        return self._asked[-1][2]
 
     def _run_to_next_request(self) -> bool:
-        network, self._asked = self._network, None
-        while self._asked is None and network.env.peek() < network.end_us:
+        network = self._network
+        while not self._asked and network.env.peek() < network.end_us:
             network.env.step()
         self._log.flush()
         if self._asked:
-            self._cell, self._request, _ = self._asked
-        return self._asked is not None
+            self._cell, self._request, _ = self._asked[0]
+        return bool(self._asked)
 
     def _observation(self) -> Observation:
         request, cells = self._request, self._network.cells

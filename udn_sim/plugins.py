@@ -1,10 +1,12 @@
 """Find a user's class or function from `file.py`, `file.py:Name` or `module:Name`."""
 
+import ast
 import hashlib
 import importlib
 import inspect
 import re
 import sys
+import sysconfig
 import traceback
 import types
 from collections.abc import Callable
@@ -48,13 +50,55 @@ def load(reference: str, what: str, fits: Callable[[Any], bool]) -> Any:
     return next(iter(own.values()))
 
 
+def bundle(path: Path) -> dict[Path, Path]:
+    """A file and, if it is Python, the modules beside it that it imports, by their paths from its folder."""
+    found, waiting = {}, [path]
+    while waiting:
+        file = waiting.pop()
+        if (name := file.relative_to(path.parent)) not in found:
+            found[name] = file
+            for module in _own_imports(file) if file.suffix == ".py" else ():
+                package = path.parent / module
+                waiting += sorted(package.rglob("*.py")) if (package / "__init__.py").is_file() else []
+                waiting += [single] if (single := path.parent / f"{module}.py").is_file() else []
+    return found
+
+
+def _own_imports(file: Path) -> list[str]:
+    """Without libraries, which a stray file of the same name must not replace."""
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError, RecursionError):  # Running the file will say what is wrong with it.
+        return []
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
+    tops = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"udn_sim"}
+    return sorted(top for top in tops if not is_installed(getattr(sys.modules.get(top), "__file__", None) or ""))
+
+
+def is_installed(file: str) -> bool:
+    return "site-packages" in file or "dist-packages" in file or file.startswith(sysconfig.get_paths()["stdlib"])
+
+
 def _run_file(path: Path) -> types.ModuleType:
-    """Run the text as it is now: Python's import caches would serve an edited file's old code."""
-    source = path.read_bytes()
+    """Run the text as it is now, and the modules beside it: Python's caches may hold old code, or another folder's."""
+    source, beside = path.read_bytes(), {Path(name.parts[0]).stem for name in list(bundle(path))[1:]}
     module = types.ModuleType(f"udn_sim_user_{hashlib.sha256(source).hexdigest()[:16]}")
     module.__file__ = str(path.resolve())
     sys.modules[module.__name__] = module
-    exec(compile(source, module.__file__, "exec"), vars(module))
+    for name in [name for name in sys.modules if name.partition(".")[0] in beside]:
+        del sys.modules[name]
+    usual = sys.path, sys.dont_write_bytecode
+    if beside:
+        sys.path, sys.dont_write_bytecode = [str(path.parent.resolve()), *sys.path], True
+        importlib.invalidate_caches()
+    try:
+        for name in sorted(beside):
+            importlib.import_module(name)
+        exec(compile(source, module.__file__, "exec"), vars(module))
+    finally:
+        if beside:
+            sys.path, sys.dont_write_bytecode = usual
     return module
 
 

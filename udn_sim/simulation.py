@@ -22,7 +22,7 @@ from udn_sim.results.directory import write_summary
 from udn_sim.results.recorder import Recorder
 from udn_sim.results.run import LEARNED, SCENERY
 from udn_sim.results.scenery import Scenery
-from udn_sim.results.summary import Totals, figures, why_no_handovers
+from udn_sim.results.summary import Totals, figures, why_no_handovers, why_so_poor
 from udn_sim.schema.loading import as_tables
 from udn_sim.schema.scenario import Scenario
 from udn_sim.world.world import World
@@ -125,5 +125,5 @@ class Simulation:
             "projection": dataclasses.asdict(world.projection) if world.projection else None,
         }
         attached = int((self.network.receivers.ues["samples"] > 0).sum()) + self.log.counts["attachments"]
-        reason = why_no_handovers(summary, asked, attached)
+        reason = why_no_handovers(summary, asked, attached) or why_so_poor(summary)
         return {**summary, "notes": [*world.notes, *([reason] if reason else [])]}

@@ -1,5 +1,6 @@
 """`udn-sim compare`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -37,18 +38,22 @@ def compare(
     changes = options.parsed(settings) | ({} if seed is None else {"seed": seed})
     name = file_safe(Path(scenario).stem)
     with directory_for(out, f"{name}-study", overwrite=False) as directory, progress_bar(name) as progress:
-        study = udn_sim.compare(
-            scenario,
-            policies,
-            vary=options.parsed(vary),
-            seeds=seeds,
-            baseline=baseline,
-            settings=changes,
-            workers=workers,
-            scheduler=scheduler,
-            out=directory,
-            progress=progress,
-        )
+        try:
+            study = udn_sim.compare(
+                scenario,
+                policies,
+                vary=options.parsed(vary),
+                seeds=seeds,
+                baseline=baseline,
+                settings=changes,
+                workers=workers,
+                scheduler=scheduler,
+                out=directory,
+                progress=progress,
+            )
+        except KeyboardInterrupt:
+            print(f"Finished runs are kept; to go on, run this again with --out {directory}", file=sys.stderr)
+            raise
     reused = f" ({study.summary['reused_runs']:,} runs were already there)" if study.summary["reused_runs"] else ""
     print(f"{study!r}\n\nResults: {directory}{reused}\nReport:  {directory / REPORT}")
     if failures := study.summary["failures"]:

@@ -49,7 +49,7 @@ class _Sheet:
         self.frame = basemap.Frame.around(self.scenery.area, self.cells)
         self.on_streets = success.keeps_to_streets(runs[0])
         self.shape = self.frame.size_m[1] / self.frame.size_m[0]
-        most_columns = 1 + (count > 3) if self.shape < 0.5 else 2 if count == 4 else 3 + (count > 9)
+        most_columns = 1 + (count > 3) if self.shape < 0.5 else 2 if count <= 4 else 3 + (count > 9)
         self.columns = min(count, most_columns)
         if given is None:
             figure = NotebookFigure(facecolor="white")

@@ -88,7 +88,8 @@ def _reference(kind: str) -> str:
         return shipped[name]
     named = named_policies()
     if kind not in named:
-        raise PolicyError(f"unknown policy '{kind}'; {did_you_mean(kind, named)}")
+        hint = f"did you mean '{kind}.py'?" if Path(f"{kind}.py").is_file() else did_you_mean(kind, named)
+        raise PolicyError(f"unknown policy '{kind}'; {hint}")
     return named[kind]
 
 

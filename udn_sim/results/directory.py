@@ -58,7 +58,7 @@ def staged(directory: Path, names: Collection[str], overwrite: bool) -> Iterator
         folder.mkdir()
         try:
             yield folder
-            _swap_in(folder, directory, in_the_way)
+            swap_in(folder, directory, in_the_way)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -82,7 +82,7 @@ def produce(
     return reader(Path(out), None)
 
 
-def _swap_in(folder: Path, directory: Path, old_names: Collection[str]) -> None:
+def swap_in(folder: Path, directory: Path, old_names: Collection[str]) -> None:
     """Only renames, which are undone if one fails or is interrupted. The summary leaves first and arrives last."""
     aside = directory / _REPLACED
     shutil.rmtree(aside, ignore_errors=True)

@@ -11,6 +11,7 @@ from typing import Any
 
 import tomli_w
 
+from udn_sim import plugins
 from udn_sim.errors import InputError
 from udn_sim.schema.files import named_files, with_files
 
@@ -33,17 +34,22 @@ def keep_inputs(tables: dict[str, Any], folder: Path, link: bool = False) -> tup
 
     With `link`, for files that nobody will edit, the copies share their bytes where the file system can do that.
     """
-    copies: dict[Path, Path] = {}
+    places: dict[Path, Path] = {}
+    sources: dict[Path, Path] = {}
     for file in named_files(tables):
-        copy = Path(INPUTS, file.name)
-        copies[file] = Path(INPUTS, str(len(copies)), file.name) if copy in copies.values() else copy
-        (folder / copies[file]).parent.mkdir(parents=True, exist_ok=True)
+        members = plugins.bundle(file)
+        is_taken = any(sources.get(INPUTS / name, member) != member for name, member in members.items())
+        home = Path(INPUTS, str(len(places))) if is_taken else Path(INPUTS)
+        places[file] = home / file.name
+        sources |= {home / name: member for name, member in members.items()}
+    for name, source in sources.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with contextlib.suppress(OSError):
             if link:
-                (folder / copies[file]).hardlink_to(file)
-        if not (folder / copies[file]).exists():
-            shutil.copyfile(file, folder / copies[file])
-    return with_files(tables, copies.__getitem__), {c.as_posix(): sha256_of(folder / c) for c in copies.values()}
+                (folder / name).hardlink_to(source)
+        if not (folder / name).exists():
+            shutil.copyfile(source, folder / name)
+    return with_files(tables, places.__getitem__), {name.as_posix(): sha256_of(folder / name) for name in sources}
 
 
 def write_toml(tables: dict[str, Any], path: Path) -> None:

@@ -3,6 +3,7 @@
 import html
 import itertools
 import json
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,7 @@ from udn_sim.results.wording import plural
 
 RUN_TABLE, RUN_FOLDERS, REPORT = "runs.parquet", "runs", "report.html"
 STUDY_FILES = (SUMMARY, RUN_TABLE, REPORT, "runs.csv", "means.csv", "differences.csv", "means.tex", "differences.tex")
-_HEADLINE_FIGURES = list(statistics.FIGURES)[:4]
+_HEADLINE_FIGURES = dict(zip(statistics.FIGURES, (".1%", ",.2f", ".3f", ".3f"), strict=False))
 
 
 def as_column(values: list[Any]) -> list[Any]:
@@ -75,11 +76,12 @@ class Study:
         """The main figures as text: mean ± half the interval, with * for a significant difference from the baseline."""
         keys = ["policy", *self.summary["vary"]]
         rows = self.means.merge(self.differences[[*keys, "phase", "figure", "significant"]], how="left")
-        rows = rows[(rows.phase == "whole") & rows.figure.isin(_HEADLINE_FIGURES)]
+        rows = rows[(rows.phase == "whole") & rows.figure.isin(list(_HEADLINE_FIGURES))]
         texts: dict[Any, dict[str, str]] = {}
         for row in rows.to_dict("records"):
-            text = "-" if not row["n"] else f"{row['mean']:.4g}"
-            text += f" ± {row['high'] - row['mean']:.2g}" if row["n"] > 1 else ""
+            form = _HEADLINE_FIGURES[row["figure"]]
+            text = "-" if not row["n"] else format(row["mean"], form)
+            text += f" ± {row['high'] - row['mean']:{form}}" if row["n"] > 1 else ""
             label = statistics.FIGURES[row["figure"]].label
             texts.setdefault(tuple(row[key] for key in keys), {})[label] = text + "*" * (row["significant"] is True)
         return pd.DataFrame([dict(zip(keys, group, strict=True)) | figures for group, figures in texts.items()])
@@ -88,8 +90,12 @@ class Study:
         summary, failures = self.summary, self.summary["failures"]
         title = f"{summary['name']}: {plural(len(self.runs), 'run')}, {plural(len(summary['seeds']), 'seed')}"
         notes = [f"± is half the 95 % interval; * differs significantly from {summary['baseline']}."]
-        notes += [f"Failed: {f['policy']}, seed {f['seed']}: {f['error']}" for f in failures[:5]]
-        return title, notes + ([f"{len(failures) - 5:,} more runs failed."] if len(failures) > 5 else [])
+        if len(self.runs):
+            notes += Run(self.directory / RUN_FOLDERS / self.runs.directory[0]).summary["notes"]
+        kinds = Counter((failure["policy"], failure["error"]) for failure in failures)
+        return title, notes + [
+            f"{plural(n, 'run')} of {policy} failed: {error}" for (policy, error), n in kinds.most_common(5)
+        ]
 
     def __repr__(self) -> str:
         title, notes = self._words()

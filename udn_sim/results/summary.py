@@ -9,6 +9,7 @@ import pyarrow as pa
 
 OUTCOMES = ("success", "rejected", "report_lost", "link_failed", "command_lost", "access_failed", "unfinished")
 ROUND_ENDS = ("report", "no_hit", "empty_list", "a2_cleared", "link_failure", "unfinished")
+_SUSPICIOUS_OUTAGE, _SUSPICIOUS_LOSS = 0.1, 0.35
 FAILURE_CLASSES = ("too_late", "too_early", "wrong_cell", "same_cell")
 
 
@@ -94,3 +95,18 @@ def why_no_handovers(summary: dict[str, Any], uses_lists: bool, attachments: int
     else:
         reason = "no listed cell met the event; check γ (handover.gamma_dbm), the guard and ncl.start"
     return f"No handover was attempted: {reason}."
+
+
+def why_so_poor(summary: dict[str, Any]) -> str | None:
+    """A remark on figures that more often come from a slip than from a network."""
+    if (share := (summary["outage_s_per_ue_minute"] or 0) / 60) > _SUSPICIOUS_OUTAGE:
+        return (
+            f"UEs had no link for {share:.0%} of the time; `udn-sim check` can tell whether powers or places are wrong."
+        )
+    lost = summary["outcomes"]["report_lost"] + summary["outcomes"]["command_lost"]
+    if summary["failure_rule"] == "protocol" and lost > max(_SUSPICIOUS_LOSS * summary["handover_attempts"], 50):
+        return (
+            f"{lost / summary['handover_attempts']:.0%} of attempts came when the source link was already too poor, "
+            "and each retry counts. Interference (radio.activity), slow filters and slow lists cause that."
+        )
+    return None

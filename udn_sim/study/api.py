@@ -15,7 +15,7 @@ import tomli_w
 from udn_sim.api import usable_cores
 from udn_sim.errors import InputError
 from udn_sim.results import provenance, statistics
-from udn_sim.results.directory import SUMMARY, claimed, read_summary, write_summary
+from udn_sim.results.directory import SUMMARY, claimed, read_summary, swap_in, write_summary
 from udn_sim.results.spreadsheet import write_csv
 from udn_sim.results.study import RUN_FOLDERS, RUN_TABLE, STUDY_FILES, Study
 from udn_sim.schema.files import with_files
@@ -56,16 +56,20 @@ def compare(
     with claimed(directory):
         runs_folder = _adopt(directory)
         planned = list(plan.jobs(directory / provenance.INPUTS))
-        missing = {job.name: job for _, job in planned if not _is_finished(runs_folder / job.name)}
+        by_seed = sorted(
+            (job for _, job in planned), key=lambda job: job.seed
+        )  # A study cut short then has whole pairs.
+        missing = {job.name: job for job in by_seed if not _is_finished(runs_folder / job.name)}
         if scheduler and missing:
             ending = on_cluster(missing.values(), runs_folder, scheduler)
         else:
             ending = on_local_workers(missing.values(), runs_folder, min(workers or usable_cores(), len(missing)))
-        errors = {}
+        errors: dict[str, str] = {}
         for done, (job, error) in enumerate(ending, 1):
             if error:
+                if error not in errors.values():
+                    logging.getLogger("udn_sim").warning("A run with seed %d failed: %s", job.seed, error)
                 errors[job.name] = error
-                logging.getLogger("udn_sim").warning("A run with seed %d failed: %s", job.seed, error)
             if progress:
                 progress(done / len(missing))
         study = _conclude(plan, planned, errors, directory, reused=len(planned) - len(missing))
@@ -148,13 +152,12 @@ def _conclude(
         "scenario_toml": scenario_toml,
         "versions": provenance.versions(),
     }
-    for (
-        name
-    ) in STUDY_FILES:  # The summary goes first and returns last, so old and new tables never look like one study.
-        (directory / name).unlink(missing_ok=True)
-    runs.to_parquet(directory / RUN_TABLE)
-    write_csv(runs.drop(columns="directory"), directory / "runs.csv")
-    write_csv(statistics.means(runs, list(plan.vary)), directory / "means.csv")
-    write_csv(statistics.differences(runs, list(plan.vary), plan.baseline), directory / "differences.csv")
-    write_summary(directory, "study", summary)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=directory / RUN_FOLDERS) as scratch:
+        folder = Path(scratch)
+        runs.to_parquet(folder / RUN_TABLE)
+        write_csv(runs.drop(columns="directory"), folder / "runs.csv")
+        write_csv(statistics.means(runs, list(plan.vary)), folder / "means.csv")
+        write_csv(statistics.differences(runs, list(plan.vary), plan.baseline), folder / "differences.csv")
+        write_summary(folder, "study", summary)
+        swap_in(folder, directory, [name for name in STUDY_FILES if (directory / name).exists()])
     return Study(directory)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from udn_sim import plugins
 from udn_sim.errors import InputError
 from udn_sim.results.provenance import INPUTS, keep_inputs
 from udn_sim.schema.files import named_files, with_files
@@ -25,16 +26,18 @@ def _do_remotely(job: Job, contents: list[bytes], engine: str) -> str | bytes:
     with tempfile.TemporaryDirectory(prefix="udn-sim-") as scratch:
         copies = {file: Path(scratch, str(number), file.name) for number, file in enumerate(named_files(job.tables))}
         for copy, content in zip(copies.values(), contents, strict=True):
-            copy.parent.mkdir()
-            copy.write_bytes(content)
+            zipfile.ZipFile(io.BytesIO(content)).extractall(copy.parent)
         if error := do(dataclasses.replace(job, tables=with_files(job.tables, copies.__getitem__)), Path(scratch)):
             return error
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for file in Path(scratch, job.name).iterdir():
-                if file.name != INPUTS:
-                    archive.write(file, file.name)
-        return buffer.getvalue()
+        return _archive({Path(file.name): file for file in Path(scratch, job.name).iterdir() if file.name != INPUTS})
+
+
+def _archive(files: dict[Path, Path]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, file in files.items():
+            archive.write(file, name)
+    return buffer.getvalue()
 
 
 def _store(job: Job, archive: bytes, runs_folder: Path) -> None:
@@ -67,7 +70,7 @@ def on_cluster(jobs: Iterable[Job], runs_folder: Path, scheduler: str) -> Iterat
             for job in itertools.islice(waiting, max(room, 0)):
                 for file in named_files(job.tables):
                     if file not in sent or sent[file].status != "finished":  # Lost with its worker, if not new.
-                        sent[file] = client.scatter(file.read_bytes(), broadcast=True, hash=False)
+                        sent[file] = client.scatter(_archive(plugins.bundle(file)), broadcast=True, hash=False)
                 contents = [sent[file] for file in named_files(job.tables)]
                 future = client.submit(_do_remotely, job, contents, engine_digest(), pure=False)
                 running[future] = job

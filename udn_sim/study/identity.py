@@ -6,13 +6,13 @@ import hashlib
 import inspect
 import json
 import sys
-import sysconfig
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
+from udn_sim import plugins
 from udn_sim.policy.loader import PolicyChoice
 from udn_sim.results import provenance
 
@@ -35,7 +35,6 @@ def engine_digest() -> str:
 
 def own_modules(cls: type) -> list[ModuleType]:
     """The modules that a policy's class draws on, and that are not installed packages."""
-    installed = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "platstdlib", "purelib", "platlib"))
     found: dict[str, ModuleType] = {}
     waiting: list[Any] = list(cls.__mro__)
     while waiting:
@@ -44,7 +43,7 @@ def own_modules(cls: type) -> list[ModuleType]:
         file = getattr(module, "__file__", None)
         if module is None or module.__name__ in found or module.__name__.partition(".")[0] == "udn_sim":
             continue
-        if module.__name__ == "__main__" or (file and not file.startswith(installed) and "site-packages" not in file):
+        if module.__name__ == "__main__" or (file and not plugins.is_installed(file)):
             found[module.__name__] = module
             waiting += [*vars(module).values(), *_imported_by(file)]
     return list(found.values())

@@ -1,5 +1,6 @@
 """From what the user asked for to the study's runs. Every combination is validated before any of them starts."""
 
+import functools
 import itertools
 import math
 import shutil
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from udn_sim import plugins
 from udn_sim.api import resolve
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.policy.loader import as_table, by_label
@@ -67,26 +69,35 @@ class Plan:
         choices = [zip(values, as_column(values), strict=True) for values in self.vary.values()]
         for (label, policy), pairs in itertools.product(labelled.items(), itertools.product(*choices)):
             setting = {key: value for key, (value, _) in zip(self.vary, pairs, strict=True)}
+            for option in as_table(policy)[0] if policy else ():
+                if f"ncl.policy.{option}" in {**settings, **setting}:
+                    raise InputError(f"policy {label} sets {option}, and so does ncl.policy.{option}; leave out one")
             resolved, choice = resolve(scenario, policy, None, {**settings, **setting})
             is_object = policy is not None and as_table(policy)[1] is not None
             # A local worker imports a named policy afresh. A remote one has only what we send.
-            has_modules = len(identity.own_modules(choice.cls)) > (".py" in resolved.ncl.policy.kind)
+            file = plugins.file_of(resolved.ncl.policy.kind)
+            sent = {member.resolve() for member in plugins.bundle(file).values()} if file else set()
+            has_modules = any(
+                Path(getattr(m, "__file__", "")).resolve() not in sent for m in identity.own_modules(choice.cls)
+            )
             code = identity.pickled(choice.cls) if is_object or (is_remote and has_modules) else None
             shown = {key: value for key, (_, value) in zip(self.vary, pairs, strict=True)}
             self.cases.append(Case(label, shown, as_tables(resolved), identity.policy_digest(choice, is_object), code))
 
     def jobs(self, inputs_folder: Path) -> Iterator[tuple[Case, Job]]:
         """Files are first copied into `inputs_folder`, where an edit during the study cannot reach them."""
-        hashes: dict[Path, str] = {}
 
+        @functools.cache
         def by_content(file: Path) -> Path:
-            if file not in hashes:
-                hashes[file] = provenance.sha256_of(file)[:16]
-                copy = inputs_folder / hashes[file] / file.name
-                if not copy.exists() or provenance.sha256_of(copy)[:16] != hashes[file]:
+            members = plugins.bundle(file)
+            hashes = {name.as_posix(): provenance.sha256_of(member) for name, member in members.items()}
+            home = identity.digest(hashes)
+            for name, member in members.items():
+                copy = inputs_folder / home / name
+                if not copy.exists() or provenance.sha256_of(copy) != hashes[name.as_posix()]:
                     copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(file, copy.with_name(".partial")).replace(copy)
-            return Path(hashes[file], file.name)
+                    shutil.copyfile(member, copy.with_name(".partial")).replace(copy)
+            return Path(home, file.name)
 
         portable = [with_files(case.tables | {"seed": 0}, by_content) for case in self.cases]
         for case, tables in zip(self.cases, portable, strict=True):

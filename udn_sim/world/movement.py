@@ -14,7 +14,7 @@ from udn_sim.world.city import Streets
 
 Waypoints = Iterator[tuple[float, float, float]]
 _LONGEST_LEG_M = 10_000.0
-_BATCH = 8
+_BATCH, _MOST_TRIES = 8, 200
 
 
 def speed_m_s(model: ues.Moving, rng: np.random.Generator) -> float:
@@ -58,12 +58,24 @@ def straight(model: ues.Straight, area: Area, rng: np.random.Generator) -> Waypo
 
 
 def waypoint(model: ues.Waypoint, area: Area, rng: np.random.Generator) -> Waypoints:
+    """A UE starts part-way along a leg drawn in proportion to its length, as it would be found much later.
+
+    From uniform places, the crowd would drift to the middle for minutes (Le Boudec and Vojnović 2005).
+    """
+
+    def is_clear(start_m: Xy, end_m: Xy) -> bool:
+        return area.is_convex or area.shape.covers(shapely.LineString([start_m, end_m]))
+
     def places() -> Iterator[Xy]:
-        targets_m = _random_places(area, rng)
-        here_m = next(targets_m)
+        targets_m, longest_m = _random_places(area, rng), math.hypot(*area.size_m)
+        for start_m, here_m in itertools.islice(zip(targets_m, targets_m, strict=False), _MOST_TRIES):
+            if is_clear(start_m, here_m) and rng.random() * longest_m < math.dist(start_m, here_m):
+                share = rng.random()
+                yield start_m[0] + share * (here_m[0] - start_m[0]), start_m[1] + share * (here_m[1] - start_m[1])
+                break
         yield here_m
         for target_m in targets_m:
-            if area.is_convex or area.shape.covers(shapely.LineString([here_m, target_m])):
+            if is_clear(here_m, target_m):
                 here_m = target_m
                 yield here_m
 
