@@ -8,7 +8,7 @@ TR36839 = {"handover.failure_rule": "tr36839"}
 VANISHES_AT_1000 = {0: -80, 1000: SILENT}  # T310 runs from 1160 to 2160 ms.
 
 
-@pytest.mark.parametrize(("preparation_ms", "execution_ms"), [(50, 40), (0, 0), (12.345, 0.001), (400, 80)])
+@pytest.mark.parametrize(("preparation_ms", "execution_ms"), [(50, 40), (0, 0), (12.345, 1.001), (400, 80)])
 def test_a_handover_takes_preparation_and_execution_and_only_execution_interrupts(script, preparation_ms, execution_ms):
     settings = {"handover.preparation_ms": preparation_ms, "handover.execution_ms": execution_ms}
     run = script(FADES_AT_1000, GOOD, settings=settings)

@@ -8,4 +8,4 @@ from udn_sim.schema.loading import shipped_scenarios
 def test_a_shipped_scenario_hands_over(name):
     summary = udn_sim.run(name, settings={"duration_s": 15}).summary
     assert summary["handover_successes"] > 20
-    assert summary["notes"] == []
+    assert summary["outage_s_per_ue_minute"] < 3

@@ -95,7 +95,7 @@ FAULTS = {
         ["LOS loss, kernel", "NLOS loss, kernel"],
     ),
     "a LOS threshold of the wrong scale": (
-        altered(laws, "ndtri", lambda sigmas: sigmas / np.sqrt(2)),
+        altered(laws, "normal_quantiles", lambda sigmas: sigmas / np.sqrt(2)),
         vectors.los_probability,
         ["Share of LOS links"],
     ),

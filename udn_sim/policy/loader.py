@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import inspect
 import itertools
+import os
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -88,7 +89,7 @@ def _reference(kind: str) -> str:
         return shipped[name]
     named = named_policies()
     if kind not in named:
-        hint = f"did you mean '{kind}.py'?" if Path(f"{kind}.py").is_file() else did_you_mean(kind, named)
+        hint = f"did you mean '{kind}.py'?" if os.path.isfile(f"{kind}.py") else did_you_mean(kind, named)
         raise PolicyError(f"unknown policy '{kind}'; {hint}")
     return named[kind]
 
