@@ -128,7 +128,7 @@ def _first_fade(channel: Channel, key: uint64, carrier: int, travelled_m: float)
 @inlined
 def fetch_ahead(channel: Channel, fleet: Fleet, index: int, tick: int) -> None:
     """Start loading what the next UEs' ticks will read: waiting for memory would otherwise take a third of the time."""
-    prefetch(fleet.ues, index + 1, 0, _UE_BYTES)
+    prefetch(fleet.ues, index + 4, 0, _UE_BYTES)
     ue = fleet.ues[index]
     prefetch(fleet.banks, index, 0, SAMPLE_BYTES)
     if ue.watching:

@@ -13,6 +13,8 @@ from udn_sim.radio.ue_records import Fleet
 MOST_WAKES_PER_UE = 3
 # A tick passes at most two of the waypoints that are fed to it.
 _WAYPOINTS_IN_HAND = 4
+# One UE's steps wait for each other. Taking each step for a few UEs in a row lets the processor overlap them.
+_BLOCK = 4
 
 
 @kernel
@@ -33,11 +35,22 @@ def run_ticks(
     """
     while True:
         count = 0
-        for index in range(first_ue, end_ue):
-            if index + 1 < end_ue:
-                links.fetch_ahead(channel, fleet, index + 1, tick)
-            if fleet.ues[index].present:
-                count = _advance(channel, fleet, scratch[0], marks, index, tick, wakes, count)
+        for first in range(first_ue, end_ue, _BLOCK):
+            block = range(first, min(first + _BLOCK, end_ue))
+            for index in block:
+                if index + _BLOCK < end_ue:
+                    links.fetch_ahead(channel, fleet, index + _BLOCK, tick)
+                if fleet.ues[index].present:
+                    _move(channel, fleet, scratch[0], marks, index, tick)
+            for index in block:
+                if fleet.ues[index].present:
+                    links.sample(channel, fleet.ues[index], fleet.banks[index], tick)
+            for index in block:
+                if fleet.ues[index].present:
+                    _follow_serving(channel, fleet, index, tick)
+            for index in block:
+                if fleet.ues[index].present:
+                    count = _find_wakes(channel, fleet, index, tick, wakes, count)
         if count or tick >= last_tick:
             return tick, count
         tick += 1
@@ -50,29 +63,36 @@ def _wake(wakes: np.ndarray, count: int, index: int, why: int, at_us: int) -> in
 
 
 @inlined
-def _advance(
-    channel: Channel,
-    fleet: Fleet,
-    work: Record,
-    marks: np.ndarray,
-    index: int,
-    tick: int,
-    wakes: np.ndarray,
-    count: int,
-) -> int:
+def _move(channel: Channel, fleet: Fleet, work: Record, marks: np.ndarray, index: int, tick: int) -> None:
     rules, ue, banks, path = fleet.rules[0], fleet.ues[index], fleet.banks[index], fleet.paths[index]
-    now_us = tick * rules.period_us
     ue.travelled_m += ue.speed_m_s * rules.period_us * 1e-6
-    links.place(channel, ue, path, now_us)
-    if ue.leg + _WAYPOINTS_IN_HAND > ue.waypoints:
-        count = _wake(wakes, count, index, signals.NEEDS_WAYPOINTS, now_us)
+    links.place(channel, ue, path, tick * rules.period_us)
     if tick >= ue.next_knot_tick or ue.power_epoch != rules.power_epoch:
         links.set_knot(channel, rules, ue, banks, path, work, marks, tick)
     if ue.activity_epoch != rules.activity_epoch:
         links.update_activity(channel, rules, ue, banks)
-    links.sample(channel, ue, banks, tick)
+
+
+@inlined
+def _follow_serving(channel: Channel, fleet: Fleet, index: int, tick: int) -> None:
+    rules, ue, banks = fleet.rules[0], fleet.ues[index], fleet.banks[index]
     if ue.serving != ue.tuned_to:
         serving.retune(rules, ue, banks)
+    if ue.serving != NO_CELL:
+        if ue.stale:
+            ue.serving_slot = links.slot_of(banks, ue.serving)
+        serving.measure(channel, rules, ue, banks, tick)
+        serving.follow_start(rules, ue)
+        if ue.monitored:
+            serving.monitor(rules, ue, fleet.sinr_windows[index], tick * rules.period_us)
+
+
+@inlined
+def _find_wakes(channel: Channel, fleet: Fleet, index: int, tick: int, wakes: np.ndarray, count: int) -> int:
+    rules, ue, banks = fleet.rules[0], fleet.ues[index], fleet.banks[index]
+    now_us = tick * rules.period_us
+    if ue.leg + _WAYPOINTS_IN_HAND > ue.waypoints:
+        count = _wake(wakes, count, index, signals.NEEDS_WAYPOINTS, now_us)
     if ue.serving == NO_CELL:
         ue.watching = False
         if ue.awaits == signals.SUITABLE_CELL and now_us < ue.leave_us:
@@ -81,17 +101,10 @@ def _advance(
                 ue.awaits = signals.NOTHING
                 count = _wake(wakes, count, index, signals.FOUND_CELL, now_us)
         return count
-
-    if ue.stale:
-        ue.serving_slot = links.slot_of(banks, ue.serving)
-    serving.measure(channel, rules, ue, banks, tick)
-    serving.follow_start(rules, ue)
     horizon_us = min(now_us + rules.period_us, ue.leave_us)
-    if ue.monitored:
-        serving.monitor(rules, ue, fleet.sinr_windows[index], now_us)
-        if ue.t310_us < horizon_us:
-            horizon_us = ue.t310_us
-            count = _wake(wakes, count, index, signals.T310_EXPIRES, horizon_us)
+    if ue.monitored and ue.t310_us < horizon_us:
+        horizon_us = ue.t310_us
+        count = _wake(wakes, count, index, signals.T310_EXPIRES, horizon_us)
     why, at_us = _look_at_neighbours(channel, fleet, index, tick, horizon_us)
     if ue.target != NO_CELL and (why == signals.HIT or ue.awaits == signals.NOTHING):
         ue.target_sinr = links.true_level(ue, banks, links.slot_of(banks, ue.target), signals.SINR)
