@@ -59,6 +59,7 @@ class Simulation:
             portable, self._input_hashes = provenance.keep_inputs(as_tables(scenario), folder, link_inputs)
             provenance.write_toml(portable, folder / provenance.SCENARIO)
             propagation = Propagation(self.world)
+            self._write_world()
             self.log = Recorder(folder, scenario.warmup_s)
             self.network = Network(propagation, policy, self.log, threads)
             if self.network.cells.learned:
@@ -75,16 +76,19 @@ class Simulation:
             (self.folder / LEARNED).write_text(learned, encoding="utf-8")
         write_summary(self.folder, "run", self._summary(totals))
 
+    def _write_world(self) -> None:
+        ues = self.world.ues.table
+        by_ue = {name: pa.array(ues[name]) for name in ("group", "height_m", "enter_s", "leave_s")}
+        identities = {"ue": np.arange(len(ues)), "id": pa.array(ues["id"], pa.string(), from_pandas=True)}
+        pq.write_table(pa.table(identities | by_ue), self.folder / "ues.parquet")
+        scenery_of(self.world).save(self.folder / SCENERY)
+
     def _write_tables(self, totals: Totals) -> None:
         cells, candidates = self.network.cells, self.network.cells.candidates
         first = ["cell", "site", "tier", "x_m", "y_m", "azimuth_deg"]
         columns = [*first, *self.world.cells.columns.difference(first, sort=False)]
         table = {name: pa.array(self.world.cells[name]) for name in columns}
         pq.write_table(pa.table({**table, "mean_load": totals.mean_loads}), self.folder / "cells.parquet")
-        ues = self.world.ues.table
-        by_ue = {name: pa.array(ues[name]) for name in ("group", "height_m", "enter_s", "leave_s")}
-        identities = {"ue": np.arange(len(ues)), "id": pa.array(ues["id"], pa.string(), from_pandas=True)}
-        pq.write_table(pa.table(identities | by_ue), self.folder / "ues.parquet")
         sources, arms = np.indices(candidates.shape)
         estimates = np.full((len(candidates), 2, candidates.shape[1]), np.nan)
         for cell, policy in enumerate(cells.policies):
@@ -100,7 +104,6 @@ class Simulation:
             "q_estimate": estimates[:, 1],
         }
         pq.write_table(pa.table({name: v.ravel() for name, v in by_arm.items()}), self.folder / "neighbours.parquet")
-        scenery_of(self.world).save(self.folder / SCENERY)
 
     def _summary(self, totals: Totals) -> dict[str, Any]:
         scenario, world, handover = self.scenario, self.world, self.scenario.handover

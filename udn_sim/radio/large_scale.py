@@ -33,7 +33,7 @@ def load_link(channel: Channel, bank: Record, lane: int, index: int, ue_kind: in
     bank.activity[lane] = cell.activity
     bank.azimuth[lane], bank.narrowness[lane] = cell.azimuth, cell.narrowness
     bank.front_to_back_db[lane] = cell.front_to_back_db
-    bank.nlos_shadowing_db[lane] = law.nlos_shadowing_db
+    bank.nlos_shadowing_db[lane], bank.los_shadowing_db[lane] = law.nlos_shadowing_db, law.los_shadowing_db
     bank.los_texels_per_m[lane] = law.los_texels_per_m
     bank.nlos_texels_per_m[lane] = law.nlos_texels_per_m
     bank.state_texels_per_m[lane] = law.state_texels_per_m
@@ -89,6 +89,11 @@ def _law_place(first_row: uint32, square_m2: float32) -> tuple[uint32, float32]:
 
 
 @inlined
+def _law_entry(channel: Channel, row: uint32, column: int) -> uint64:
+    return channel.law_table[uint64(row) * uint64(laws.COLUMNS) + uint64(column)]
+
+
+@inlined
 def _between(pair: uint64, along: float32) -> float32:
     """Interpolate in an entry of the law table, which holds a value and the next row's."""
     return blend(uint32(pair).view(float32), uint32(pair >> uint64(32)).view(float32), along)
@@ -98,11 +103,16 @@ def _between(pair: uint64, along: float32) -> float32:
 def _read_laws(channel: Channel, bank: Record, work: Record, depth_m: float32) -> None:
     for lane in range(LANES):
         work.row[lane], work.along[lane] = _law_place(bank.law_row[lane], work.square_m2[lane])
+        work.los_shadowing_db[lane] = bank.los_shadowing_db[lane]
     for lane in range(LANES):
-        entries = channel.law_table[work.row[lane]]
-        work.los_pair[lane], work.nlos_pair[lane] = entries[laws.LOS_DB], entries[laws.NLOS_DB]
-        work.threshold_pair[lane] = entries[laws.LOS_THRESHOLD]
-        work.los_shadowing_db[lane] = uint32(entries[laws.LOS_SHADOWING_DB]).view(float32)
+        row = work.row[lane]
+        work.los_pair[lane], work.nlos_pair[lane] = (
+            _law_entry(channel, row, laws.LOS_DB),
+            _law_entry(channel, row, laws.NLOS_DB),
+        )
+        work.threshold_pair[lane] = _law_entry(channel, row, laws.LOS_THRESHOLD)
+    for lane in range(LANES if channel.settings[0].los_shadowing_varies else 0):
+        work.los_shadowing_db[lane] = _between(_law_entry(channel, work.row[lane], laws.LOS_SHADOWING_DB), ZERO)
     for lane in range(LANES):
         work.los_db[lane] = _between(work.los_pair[lane], work.along[lane])
         work.nlos_db[lane] = _between(work.nlos_pair[lane], work.along[lane])
@@ -111,14 +121,14 @@ def _read_laws(channel: Channel, bank: Record, work: Record, depth_m: float32) -
         for lane in range(LANES):
             outdoors_m = greater(np.sqrt(work.square_m2[lane]) - depth_m, ZERO)
             row, along = _law_place(bank.law_row[lane], outdoors_m * outdoors_m)
-            work.threshold[lane] = _between(channel.law_table[row, laws.LOS_THRESHOLD], along)
+            work.threshold[lane] = _between(_law_entry(channel, row, laws.LOS_THRESHOLD), along)
 
 
 @inlined
 def _apply_sectors(channel: Channel, bank: Record, work: Record) -> None:
     """TR 38.901 Table 7.3-1: the horizontal and vertical attenuation together stop at the front-to-back ratio."""
     for lane in range(LANES):
-        work.vertical_db[lane] = _between(channel.law_table[work.row[lane], laws.VERTICAL_DB], work.along[lane])
+        work.vertical_db[lane] = _between(_law_entry(channel, work.row[lane], laws.VERTICAL_DB), work.along[lane])
     for lane in range(LANES):
         turn = abs(work.bearing[lane] - bank.azimuth[lane])
         turn = lesser(turn, PI + PI - turn)

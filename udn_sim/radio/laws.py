@@ -67,7 +67,7 @@ def tabulate(scenario: Scenario, cells: pd.DataFrame, ue_kinds: np.ndarray) -> t
                 table[index, :, VERTICAL_DB] = vertical_attenuation_db(below_horizon_deg, sector, tilt_deg)
             table[index, :, [LOS_DB, NLOS_DB]] += gain_db
     with_next_row = np.stack([table, np.roll(table, -1, axis=1)], axis=-1).view(np.uint64)
-    return profile_of_cell.ravel(), laws, with_next_row.reshape(-1, COLUMNS)
+    return profile_of_cell.ravel(), laws, with_next_row.ravel()
 
 
 def _adapted(law: LargeScale, scenario: Scenario, indoors: bool) -> LargeScale:
@@ -91,6 +91,8 @@ def _enter_law(law: LargeScale, record: Any, rows: np.ndarray) -> None:
         normal_quantiles(np.full(ROWS, has_los) * law.los_probability), -_CERTAIN, _CERTAIN
     )
     rows[:, LOS_SHADOWING_DB] = law.los_shadowing_db
+    # NaN marks a deviation that changes with distance, and so has to be read from the table.
+    record["los_shadowing_db"] = np.nan if np.ptp(law.los_shadowing_db) else np.max(law.los_shadowing_db)
     record["nlos_shadowing_db"] = law.nlos_shadowing_db
     record["los_texels_per_m"] = TEXELS_PER_DECORRELATION / law.los_decorrelation_m
     record["nlos_texels_per_m"] = TEXELS_PER_DECORRELATION / law.nlos_decorrelation_m

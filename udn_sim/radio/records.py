@@ -43,7 +43,7 @@ BANK = record(
     f"i4[{LANES}]: held",
     f"f4[{LANES}]: ahead_mw x_m y_m power_dbm",
     f"u4[{LANES}]: site_key",
-    f"f4[{LANES}]: nlos_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m",
+    f"f4[{LANES}]: nlos_shadowing_db los_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m",
     f"u4[{LANES}]: law_row",
     f"i4[{LANES}]: cell",
     f"u4[{LANES}]: sight_row",
@@ -62,11 +62,11 @@ CELL = record(
 )
 
 # One for each pair of a cell profile and a kind of UE.
-LAW = record("f4: nlos_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m")
+LAW = record("f4: nlos_shadowing_db los_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m")
 
 CHANNEL_SETTINGS = record(
     "i8: ue_kinds",
-    "b1: has_sectors has_buildings has_map laws_are_alike activity_is_alike",
+    "b1: has_sectors has_buildings has_map los_shadowing_varies laws_are_alike activity_is_alike",
     f"f4[{MAX_CARRIERS}]: los_steepness noise_mw",
     f"f8[{MAX_CARRIERS}]: fading_steps_per_m",
     "f4: site_correlation direct_share shadow_db_per_m sight_reach_m map_step_m",
@@ -94,7 +94,7 @@ class Channel(NamedTuple):
     alike: (
         np.ndarray
     )  # One bank with the law and activity of all links, where they share them: less memory to wait for.
-    law_table: np.ndarray  # [law and distance, column]: two float32 in a word
+    law_table: np.ndarray  # flat [law, distance, column]: two float32 in a word
     tile: np.ndarray
     fading: np.ndarray  # [power or in-phase part, step and lane]
     errors_db: np.ndarray

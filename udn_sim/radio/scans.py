@@ -204,13 +204,11 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
             for lane in range(LANES):
                 bank.filtered[lane], bank.held[lane] = UNSET, 0
         for lane in range(LANES):
-            activity, bias_db, before_db, held = (
-                activities[lane],
-                bank.bias_db[lane],
-                bank.filtered[lane],
-                bank.held[lane],
-            )
-            sample_db = to_db(links.level(quantity, bank.sample_mw[lane], activity, total_mw, floor_mw))
+            activity, bias_db, before_db = activities[lane], bank.bias_db[lane], bank.filtered[lane]
+            sample_mw, held = bank.sample_mw[lane], bank.held[lane]
+            if quantity != RSRP:  # Spares most runs a division.
+                sample_mw = links.level(quantity, sample_mw, activity, total_mw, floor_mw)
+            sample_db = to_db(sample_mw)
             sample_db += channel.errors_db[first_error + np.uint64(lane)]
             level_db = links.filtered(before_db, sample_db, weight)
             level_db = level_db if is_sampled else before_db

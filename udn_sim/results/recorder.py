@@ -106,12 +106,14 @@ class Recorder:
         arrays = []
         for values, kind in zip(columns.values(), COLUMNS[name].values(), strict=True):
             if kind is _TIME:
-                arrays.append(pa.array(np.array(values, float) / 1e6, from_pandas=True))
+                arrays.append(pa.array(np.fromiter(values, float, len(values)) / 1e6, from_pandas=True))
             elif kind is _ARMS:
                 arms = pa.array(values, _STORED[_ARMS])
                 sources = np.repeat(np.array(columns["source"]), np.diff(arms.offsets))
                 cells = self.candidates[sources, arms.values.to_numpy()].astype(np.int32)
                 arrays.append(pa.ListArray.from_arrays(arms.offsets, cells))
+            elif kind is _REAL:
+                arrays.append(pa.array(np.fromiter(values, float, len(values))))
             else:
                 arrays.append(pa.array(values, kind))
         return pa.record_batch(arrays, schema=_schema(name))
