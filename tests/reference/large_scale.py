@@ -47,7 +47,7 @@ def nearest_offsets_m(site_m, xy_m, torus_m):
 def rsrp_dbm(propagation, xy_m):
     """[place, cell], for outdoor UEs at 1.5 m and 20 MHz of 15 kHz subcarriers."""
     scenario, cells = propagation.world.scenario, propagation.world.cells
-    tile = (propagation.channel.tile & 255).reshape(SIDE, SIDE).astype(float)
+    tile = (propagation.channel.tile & 255).reshape(SIDE, SIDE + 1)[:, :SIDE].astype(float)
     site_keys = keys(scenario.seed, "site fields", len(cells)).astype(np.uint32)
     torus_m = np.array([scenario.area.width_m, scenario.area.height_m]) if scenario.area.wrap_around else None
     columns = []

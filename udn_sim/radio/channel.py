@@ -62,7 +62,7 @@ class Propagation:
             law_records,
             alike,
             law_table,
-            tile=fields.with_corners(fields.gaussian_tile(scenario.seed)),
+            tile=fields.with_next_row(fields.gaussian_tile(scenario.seed)),
             fading=self._fading(),
             errors_db=fields.measurement_errors_db(scenario.seed, scenario.measurement.error_db),
             shifts_m=world.area.shifts_m.astype(float),

@@ -44,10 +44,10 @@ def gaussian_tile(seed: int) -> np.ndarray:
     return np.floor(field * TILE_STEPS_PER_SIGMA + 128).clip(0, 255).astype(np.uint8).reshape(TILE_SIDE, TILE_SIDE)
 
 
-def with_corners(tile: np.ndarray) -> np.ndarray:
-    """Each texel with its three neighbours in one word, so that a bilinear read costs one load."""
-    corners = [np.roll(tile, (-down, -right), (0, 1)) for down in (0, 1) for right in (0, 1)]
-    return sum(corner.astype(np.uint32) << (8 * place) for place, corner in enumerate(corners)).ravel()  # type: ignore[union-attr]
+def with_next_row(tile: np.ndarray) -> np.ndarray:
+    """Each texel with the one below it, and one more column: two neighbouring entries hold a bilinear read's corners."""
+    pairs = tile | np.roll(tile, -1, axis=0).astype(np.uint16) << 8
+    return np.column_stack([pairs, pairs[:, 0]]).ravel()
 
 
 def fading_trace(seed: int, branches: int) -> np.ndarray:

@@ -147,14 +147,21 @@ def _tile_place(
     left, top = np.floor(across), np.floor(down)
     column = uint32(uint32(int32(left) + offset) & uint32(TILE_SIDE - 1))
     row = uint32(uint32(int32(top) + uint32(offset // uint32(TILE_SIDE))) & uint32(TILE_SIDE - 1))
-    return uint32(row * uint32(TILE_SIDE) + column), across - left, down - top
+    return uint32(row * uint32(TILE_SIDE + 1) + column), across - left, down - top
+
+
+@inlined
+def _corners(channel: Channel, texel: uint32) -> uint32:
+    """The compiler makes one load of the two."""
+    return uint32(uint32(channel.tile[uint64(texel)]) | uint32(channel.tile[uint64(texel) + uint64(1)]) << uint32(16))
 
 
 @inlined
 def _bilinear(corners: uint32, right: float32, down: float32) -> float32:
-    top = blend(float32(int32(corners & 255)), float32(int32((corners >> 8) & 255)), right)
-    bottom = blend(float32(int32((corners >> 16) & 255)), float32(int32(corners >> 24)), right)
-    return blend(top, bottom, down)
+    """The bytes are top left, bottom left, top right and bottom right."""
+    left = blend(float32(int32(corners & 255)), float32(int32((corners >> 8) & 255)), down)
+    beside = blend(float32(int32((corners >> 16) & 255)), float32(int32(corners >> 24)), down)
+    return blend(left, beside, right)
 
 
 @inlined
@@ -175,7 +182,7 @@ def _los_by_chance(channel: Channel, bank: Record, laws_of: Record, work: Record
             work.east_m[lane], work.north_m[lane], laws_of.state_texels_per_m[lane], bank.site_key[lane], STATE_FIELD
         )
     for lane in range(LANES):
-        work.state_texel[lane] = channel.tile[work.state_texel[lane]]
+        work.state_texel[lane] = _corners(channel, work.state_texel[lane])
     for lane in range(LANES):
         field = _gaussian(work.state_texel[lane], work.state_right[lane], work.state_down[lane])
         state = angle(ONE, -steepness * (field + work.threshold[lane])) / PI
@@ -194,9 +201,9 @@ def _los_among_buildings(channel: Channel, bank: Record, work: Record) -> None:
     for lane in range(LANES):
         here = np.int64(bank.sight_row[lane]) * sight.RINGS * sight.RAYS + work.state_texel[lane]
         beside = (here & -sight.RAYS) | ((here + 1) & (sight.RAYS - 1))
-        inner = channel.sight[np.uint64(here)] | channel.sight[np.uint64(beside)] << 8
-        outer = channel.sight[np.uint64(here + sight.RAYS)] | channel.sight[np.uint64(beside + sight.RAYS)] << 8
-        work.state_texel[lane] = inner | outer << 16
+        left = channel.sight[np.uint64(here)] | channel.sight[np.uint64(here + sight.RAYS)] << 8
+        right = channel.sight[np.uint64(beside)] | channel.sight[np.uint64(beside + sight.RAYS)] << 8
+        work.state_texel[lane] = left | right << 16
     db_per_step = settings.shadow_db_per_m * float32(sight.METRES_PER_STEP)
     for lane in range(LANES):
         steps = _bilinear(work.state_texel[lane], work.state_right[lane], work.state_down[lane])
@@ -211,7 +218,7 @@ def _common_shadowing(channel: Channel, x_m: float32, y_m: float32) -> float32:
     if correlation == 0:
         return ZERO
     texel, right, down = _tile_place(x_m, y_m, channel.laws[0].nlos_texels_per_m, uint32(1), NLOS_FIELD)
-    return np.sqrt(correlation) * _gaussian(channel.tile[texel], right, down)
+    return np.sqrt(correlation) * _gaussian(_corners(channel, texel), right, down)
 
 
 @inlined
@@ -226,8 +233,8 @@ def _shadow_and_mix(
             work.east_m[lane], work.north_m[lane], laws_of.nlos_texels_per_m[lane], bank.site_key[lane], NLOS_FIELD
         )
     for lane in range(LANES):
-        work.los_texel[lane] = channel.tile[work.los_texel[lane]]
-        work.nlos_texel[lane] = channel.tile[work.nlos_texel[lane]]
+        work.los_texel[lane] = _corners(channel, work.los_texel[lane])
+        work.nlos_texel[lane] = _corners(channel, work.nlos_texel[lane])
     direct_share, own = channel.settings[0].direct_share, np.sqrt(ONE - channel.settings[0].site_correlation)
     for lane in range(LANES):
         power_dbm, weight = bank.power_dbm[lane] - wall_db, work.los_weight[lane]

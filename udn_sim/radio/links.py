@@ -15,6 +15,8 @@ from udn_sim.radio.tracking import enter_tile, tile_at
 from udn_sim.radio.ue_records import RSRP, SINR, UE, UNSET, Fleet
 
 NO_SLOT = -1
+# One UE's steps wait for each other. Taking each step for a few UEs in a row lets the processor overlap them.
+BLOCK = 4
 NO_SIGNAL_MW = float32(1e-25)
 _LONGEST_KNOT_TICKS = 1e6
 _UE_BYTES = UE.itemsize
@@ -128,7 +130,7 @@ def _first_fade(channel: Channel, key: uint64, carrier: int, travelled_m: float)
 @inlined
 def fetch_ahead(channel: Channel, fleet: Fleet, index: int, tick: int) -> None:
     """Start loading what the next UEs' ticks will read: waiting for memory would otherwise take a third of the time."""
-    prefetch(fleet.ues, index + 4, 0, _UE_BYTES)
+    prefetch(fleet.ues, index + BLOCK, 0, _UE_BYTES)
     ue = fleet.ues[index]
     prefetch(fleet.banks, index, 0, SAMPLE_BYTES)
     if ue.watching:

@@ -13,8 +13,6 @@ from udn_sim.radio.ue_records import Fleet
 MOST_WAKES_PER_UE = 3
 # A tick passes at most two of the waypoints that are fed to it.
 _WAYPOINTS_IN_HAND = 4
-# One UE's steps wait for each other. Taking each step for a few UEs in a row lets the processor overlap them.
-_BLOCK = 4
 
 
 @kernel
@@ -35,11 +33,11 @@ def run_ticks(
     """
     while True:
         count = 0
-        for first in range(first_ue, end_ue, _BLOCK):
-            block = range(first, min(first + _BLOCK, end_ue))
+        for first in range(first_ue, end_ue, links.BLOCK):
+            block = range(first, min(first + links.BLOCK, end_ue))
             for index in block:
-                if index + _BLOCK < end_ue:
-                    links.fetch_ahead(channel, fleet, index + _BLOCK, tick)
+                if index + links.BLOCK < end_ue:
+                    links.fetch_ahead(channel, fleet, index + links.BLOCK, tick)
                 if fleet.ues[index].present:
                     _move(channel, fleet, scratch[0], marks, index, tick)
             for index in block:
