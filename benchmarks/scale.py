@@ -21,7 +21,7 @@ def cost(command: list[str]) -> Cost:
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryDirectory() as folder:
         with open(f"{folder}/city.toml", "w") as file:
-            file.write("[area]\nwidth_m = 2000\nheight_m = 2000\n[[ues]]\ncount = 8000\n")
+            file.write("[area]\nwidth_m = 2000\nheight_m = 2000\n[[ues]]\ncount = 8000\n[handover]\nevent = 'a3'\n")
         start_s = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -62,7 +62,11 @@ def main() -> None:
     libraries = importing("numba, pandas, matplotlib")
     show("a 1 s run / importing numba, pandas, matplotlib", run("highway", 1), libraries, "time 1.5 at most", 5)
     show("a run of 12,000 s / of 1,200 s", run("downtown", 12_000), run("downtown", 1200), "time 10, memory 1")
-    show("8,000 UEs on one thread / on two", *(run("city.toml", 60, f"--threads={n}") for n in (1, 2)), "time over 1")
+    show(
+        "8,000 UEs under A3 on one thread / on two",
+        *(run("city.toml", 60, f"--threads={n}") for n in (1, 2)),
+        "time over 1",
+    )
     show("a study on one worker / on two", study(32, 600, 1), study(32, 600, 2), "time 1.7 at least")
     show("a study of 100 runs / of 10", study(100, 5, 2), study(10, 5, 2), "memory 1")
 

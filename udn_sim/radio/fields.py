@@ -45,7 +45,7 @@ def gaussian_tile(seed: int) -> np.ndarray:
 
 
 def with_next_row(tile: np.ndarray) -> np.ndarray:
-    """Each texel with the one below it, and one more column: two neighbouring entries hold a bilinear read's corners."""
+    """Each texel with the one below it, and one more column: two adjacent entries hold a bilinear read's corners."""
     pairs = tile | np.roll(tile, -1, axis=0).astype(np.uint16) << 8
     return np.column_stack([pairs, pairs[:, 0]]).ravel()
 
