@@ -76,7 +76,7 @@ def ratios(scenario: dict, folder: Path) -> dict[str, float]:
 
 def main() -> None:
     for change in CHANGES.values():  # Compiles, and loads the code.
-        udn_sim.run(network(70, 5, 1), settings=change)
+        udn_sim.run(network(70, 50, 5), settings=change)
     with tempfile.TemporaryDirectory() as folder:
         table = pd.DataFrame({size: ratios(scenario, Path(folder)) for size, scenario in SIZES.items()})
     print("Over cc-ucb with the baseline procedure (target for policies and procedures: 3 at most)")
