@@ -60,7 +60,7 @@ def main() -> None:
     cost(run("downtown", 1))  # Compiles.
     show("--help / importing NumPy", [*UDN_SIM, "--help"], importing("numpy"), "time 2 at most", 7)
     libraries = importing("numba, pandas, matplotlib")
-    show("a 1 s run / importing numba, pandas, matplotlib", run("highway", 1), libraries, "time 1.5 at most", 5)
+    show("a 1 s run / importing numba, pandas, matplotlib", run("downtown", 1), libraries, "time 1.5 at most", 5)
     show("a run of 12,000 s / of 1,200 s", run("downtown", 12_000), run("downtown", 1200), "time 10, memory 1")
     show(
         "8,000 UEs under A3 on one thread / on two",
