@@ -22,6 +22,7 @@ from udn_sim.results.run import graph_of
 from udn_sim.schema.limits import MAX_MEMORY_BYTES
 from udn_sim.schema.loading import ScenarioLike
 from udn_sim.schema.scenario import Scenario
+from udn_sim.world.movement import places_at
 from udn_sim.world.world import World
 
 # Fitted to whole runs on one core, from 2 to 5,000 cells and from 1 to 20,000 UEs.
@@ -128,15 +129,14 @@ def estimate(world: World) -> Estimate:
 def _routes_m(world: World, ues: list[int], steps: int) -> np.ndarray:
     """Where these UEs are at evenly spaced times: [UE, step, xy]."""
     routes_m, duration_s = [], world.scenario.duration_s
-    for path in itertools.compress(world.ues.paths(), np.isin(np.arange(len(world.ues)), ues)):
+    for path in world.ues.paths(ues):
         waypoints = []
         for waypoint in itertools.islice(path, _MOST_WAYPOINTS):
             waypoints.append(waypoint)
             if waypoint[0] >= duration_s:
                 break
-        times_s, *axes_m = np.transpose(waypoints)
-        moments_s = np.linspace(max(times_s[0], 0), min(times_s[-1], duration_s), steps)
-        routes_m.append(np.column_stack([np.interp(moments_s, times_s, axis_m) for axis_m in axes_m]))
+        moments_s = np.linspace(max(waypoints[0][0], 0), min(waypoints[-1][0], duration_s), steps)
+        routes_m.append(places_at(waypoints, moments_s))
     return world.area.wrapped(np.array(routes_m))
 
 

@@ -1,6 +1,5 @@
 """Meet a stored run's world again. It depends on the seed alone, so neither the policy nor the protocol has to run."""
 
-import itertools
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from udn_sim.radio.records import NO_CELL
 from udn_sim.results.provenance import SCENARIO
 from udn_sim.results.run import Run
 from udn_sim.schema.loading import load_scenario
+from udn_sim.world.movement import places_at
 from udn_sim.world.world import World
 
 
@@ -27,8 +27,7 @@ class Playback:
     def places_m(self, ues: Sequence[int], times_s: np.ndarray) -> np.ndarray:
         """[UE, time, xy], for UEs and times in rising order. NaN while a UE is not present."""
         places_m, table = np.empty((len(ues), len(times_s), 2)), self.world.ues.table
-        paths = itertools.compress(self.world.ues.paths(), np.isin(np.arange(len(table)), ues))
-        for row, path in enumerate(paths):
+        for row, path in enumerate(self.world.ues.paths(ues)):
             waypoints: list[tuple[float, float, float]] = []
             for waypoint in path:
                 if waypoint[0] <= times_s[0]:
@@ -36,8 +35,7 @@ class Playback:
                 waypoints.append(waypoint)
                 if waypoint[0] >= times_s[-1]:
                     break
-            passed_s, *axes_m = np.transpose(waypoints)
-            places_m[row] = np.column_stack([np.interp(times_s, passed_s, axis_m) for axis_m in axes_m])
+            places_m[row] = places_at(waypoints, times_s)
         places_m, presence_s = self.world.area.wrapped(places_m), table[["enter_s", "leave_s"]].to_numpy()[list(ues)]
         places_m[(times_s < presence_s[:, :1]) | (times_s > presence_s[:, 1:])] = np.nan
         return places_m

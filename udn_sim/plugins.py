@@ -64,15 +64,21 @@ def bundle(path: Path) -> dict[Path, Path]:
     return found
 
 
-def _own_imports(file: Path) -> list[str]:
-    """Without libraries, which a stray file of the same name must not replace."""
+def imported_names(file: Path) -> list[str]:
+    """The modules that a Python file imports by their full names, anywhere in it."""
     try:
         nodes = list(ast.walk(ast.parse(file.read_bytes())))
     except (SyntaxError, ValueError, RecursionError):  # Running the file will say what is wrong with it.
         return []
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
-    tops = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"udn_sim"}
+    return names + [
+        node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level
+    ]
+
+
+def _own_imports(file: Path) -> list[str]:
+    """Without libraries, which a stray file of the same name must not replace."""
+    tops = {name.partition(".")[0] for name in imported_names(file)} - sys.stdlib_module_names - {"udn_sim"}
     return sorted(top for top in tops if not is_installed(getattr(sys.modules.get(top), "__file__", None) or ""))
 
 

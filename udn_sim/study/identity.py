@@ -1,6 +1,5 @@
 """All that a run's result depends on, as a hash: a study reuses a run only if this is unchanged."""
 
-import ast
 import functools
 import hashlib
 import inspect
@@ -53,9 +52,7 @@ def _imported_by(file: str | None) -> list[ModuleType]:
     """A plain number that was imported from a module does not say where it came from, so the source must."""
     if not (file and file.endswith(".py") and Path(file).is_file()):
         return []
-    nodes = ast.walk(ast.parse(Path(file).read_bytes()))
-    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    return [sys.modules[name] for name in names if name in sys.modules]
+    return [sys.modules[name] for name in plugins.imported_names(Path(file)) if name in sys.modules]
 
 
 def pickled(cls: type) -> bytes:

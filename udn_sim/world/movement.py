@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import shapely
@@ -33,6 +33,12 @@ def at_speed(places_m: Iterator[Xy], speed_m_s: float, pause_s: float = 0.0) -> 
         if pause_s:
             time_s += pause_s
             yield (time_s, *here_m)
+
+
+def places_at(waypoints: Sequence[tuple[float, float, float]], times_s: np.ndarray) -> np.ndarray:
+    """[time, xy]. Before the first waypoint and after the last, a UE stands still."""
+    passed_s, *axes_m = np.transpose(waypoints)
+    return np.column_stack([np.interp(times_s, passed_s, axis_m) for axis_m in axes_m])
 
 
 def _random_places(area: Area, rng: np.random.Generator) -> Iterator[Xy]:

@@ -1,6 +1,6 @@
 """The UEs: how high each is, what walls it is behind, when it is present and how it moves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -43,9 +43,10 @@ class Population:
     def __len__(self) -> int:
         return len(self.table)
 
-    def paths(self) -> Iterator[Waypoints]:
-        """Each UE's waypoints from the start: the same on every call."""
-        for group, number in zip(self.table.group.tolist(), self.table.number.tolist(), strict=True):
+    def paths(self, ues: Sequence[int] | None = None) -> Iterator[Waypoints]:
+        """The waypoints of these UEs, or of all, from the start: the same on every call."""
+        table = self.table if ues is None else self.table.iloc[list(ues)]
+        for group, number in zip(table.group.tolist(), table.number.tolist(), strict=True):
             yield self._movers[group](generator(self._seed, "movement", group, number), number)
 
 
