@@ -40,8 +40,6 @@ class Cells:
     def admit(self, cell: int, now_us: int) -> bool:
         return not self.off[cell] and self.places.admit(cell, now_us)
 
-    def report_loads(self, now_us: int) -> np.ndarray:
+    def report_loads(self, now_us: int) -> None:
         """A cell that is off reports itself full."""
-        loads = self.places.loads(now_us)
-        self.reported_loads = read_only(np.where(self.off, 1.0, loads)[self.candidates])
-        return loads
+        self.reported_loads = read_only(np.where(self.off, 1.0, self.places.loads(now_us))[self.candidates])

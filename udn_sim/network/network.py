@@ -42,6 +42,7 @@ class Network:
         log.candidates = self.cells.candidates
         self.ues = [Ue(index, self.services) for index in range(len(world.ues))]
         self._at_warmup = self._running_totals()
+        self._pause_us = self.end_us
         self._own_processes = self._do_chores(), self._ticks()
         for process in self._own_processes:
             env.process(process)
@@ -50,14 +51,17 @@ class Network:
         slice_us = self.receivers.period_us * max(_UE_TICKS_PER_SLICE // len(self.ues), 1)
         with contextlib.closing(self.receivers):
             while self.env.now < self.end_us:
-                self.run_until(self.env.now + slice_us)
+                self.env.run(until=min(self.env.now + slice_us, self.end_us))
                 self.services.log.flush()
                 if progress:
                     progress(self.env.now / self.end_us)
             return self.finish()
 
     def run_until(self, time_us: int) -> None:
-        self.env.run(until=min(time_us, self.end_us))
+        """No UE's receiver is ahead of the clock afterwards, so all of them may be read."""
+        self._pause_us = min(time_us, self.end_us)
+        self.env.run(until=self._pause_us)
+        self._pause_us = self.end_us
 
     def finish(self) -> Totals:
         """End every UE's process, so that what was under way is recorded as unfinished."""
@@ -92,10 +96,15 @@ class Network:
         """Between two events nothing can change what is armed, so the kernel may run all the ticks up to the next."""
         env, run, period_us = self.env, self.receivers.run, self.receivers.period_us
         tick, final_tick = 0, (self.end_us - 1) // period_us
+        radio_chores, quiet_until_us = self._radio_chores(), -1
+        may_run_ahead = not self.world.scenario.robustness.enabled  # It moves offsets at any time.
         yield Alarm(env, 0)  # Lets the UEs that are there from the start arm their first search.
         while True:
-            first_tick = tick
-            tick, wakes = run(tick, min(int(min(env.peek(), self.end_us) - 1) // period_us, final_tick))
+            while quiet_until_us < tick * period_us:
+                quiet_until_us = next(radio_chores, (self.end_us,))[0]
+            first_tick, last_tick = tick, (min(env.peek(), self.end_us) - 1) // period_us
+            last_quiet_tick = min(quiet_until_us, self._pause_us - 1) // period_us if may_run_ahead else 0
+            tick, wakes = run(tick, last_tick, last_quiet_tick)
             if tick > first_tick:
                 yield Alarm(env, (tick - first_tick) * period_us)
             if wakes:
@@ -111,31 +120,39 @@ class Network:
         at_once = env.timeout(0).callbacks
         for index, why, at_us in wakes:
             ue = ues[index]
-            if why < T310_EXPIRES:
+            if why == NEEDS_WAYPOINTS:
+                self.receivers.feed.refill(index)
+            elif why != T310_EXPIRES:
                 ue.woken_by = why
                 (at_once if at_us == now_us else env.timeout(at_us - now_us).callbacks).append(ue.wake.callbacks.pop())
-            elif why == NEEDS_WAYPOINTS:
-                self.receivers.feed.refill(index)
             elif at_us == now_us:
                 life.expire_t310(ue)
             else:
                 Alarm(env, at_us - now_us).callbacks.append(functools.partial(life.expire_t310, ue))
 
-    def _chores(self) -> Iterator[Chore]:
-        """All that happens at times which are fixed beforehand, in order of time."""
-        scenario, ues = self.world.scenario, self.world.ues.table
-        offered_us = itertools.count(s_to_us(traffic.STEP_S), s_to_us(traffic.STEP_S))
-        needs_loads = scenario.handover.uses_lists or scenario.radio.activity == "load"
-        reports_us = itertools.count(0, ms_to_us(scenario.ncl.load_report_ms)) if needs_loads else iter(())
-        enter_us, leave_us = (map(s_to_us, times_s.tolist()) for times_s in (ues.enter_s, ues.leave_s))
+    def _radio_chores(self) -> Iterator[Chore]:
+        """Those that read or change every receiver, and that none may therefore run past."""
+        scenario = self.world.scenario
         return heapq.merge(
             [(self._warmup_us, self._end_warmup, None)],
-            (
-                (time_us, self._offer, erlang)
-                for time_us, erlang in zip(offered_us, self.cells.offered_erlang, strict=False)
-            ),
             ((time_us, self._switch, off) for time_us, off in traffic.switching(scenario, self.world.cells)),
-            ((time_us, self._report_loads, None) for time_us in reports_us),
+            self._load_reports(self._follow_loads) if scenario.radio.activity == "load" else [],
+            key=_time_of,
+        )
+
+    def _load_reports(self, chore: Callable[[None], None]) -> Iterator[Chore]:
+        period_us = ms_to_us(self.world.scenario.ncl.load_report_ms)
+        return ((time_us, chore, None) for time_us in itertools.count(0, period_us))
+
+    def _chores(self) -> Iterator[Chore]:
+        """All that happens at times which are fixed beforehand, in order of time."""
+        ues = self.world.ues.table
+        offered_us = itertools.count(s_to_us(traffic.STEP_S), s_to_us(traffic.STEP_S))
+        enter_us, leave_us = (map(s_to_us, times_s.tolist()) for times_s in (ues.enter_s, ues.leave_s))
+        return heapq.merge(
+            zip(offered_us, itertools.repeat(self._offer), self.cells.offered_erlang),
+            self._radio_chores(),
+            self._load_reports(self._report_loads) if self.services.settings.uses_lists else [],
             sorted(zip(enter_us, itertools.repeat(self._enter), self.ues), key=_time_of),
             sorted(zip(leave_us, itertools.repeat(life.leave), self.ues), key=_time_of),
             key=_time_of,
@@ -160,9 +177,10 @@ class Network:
         self.receivers.switch_off(off)
 
     def _report_loads(self, _: None) -> None:
-        loads = self.cells.report_loads(self.env.now)
-        if self.world.scenario.radio.activity == "load":
-            self.receivers.set_activity(loads)
+        self.cells.report_loads(self.env.now)
+
+    def _follow_loads(self, _: None) -> None:
+        self.receivers.set_activity(self.cells.places.loads(self.env.now))
 
     def _enter(self, ue: Ue) -> None:
         ue.process = self.env.process(life.live(ue))

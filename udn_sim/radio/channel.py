@@ -51,16 +51,11 @@ class Propagation:
         settings, records = self._settings(len(kinds)), self._cell_records()
         records["carrier"] = carrier_of_cell
         records["profile"], law_records, law_table = laws.tabulate(scenario, cells, kinds)
-        alike, settings["laws_are_alike"] = allocate(1, BANK), len(law_records) == 1
         settings["los_shadowing_varies"] = np.isnan(law_records["los_shadowing_db"]).any()
-        for name in laws.FIELDS:
-            alike[name] = law_records[name][0]
-        alike["activity"], settings["activity_is_alike"] = records["activity"][0], scenario.radio.activity != "load"
         channel = Channel(
             settings,
             records,
             law_records,
-            alike,
             law_table,
             tile=fields.with_next_row(fields.gaussian_tile(scenario.seed)),
             fading=self._fading(),

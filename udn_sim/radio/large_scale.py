@@ -49,8 +49,7 @@ def evaluate(
         _read_map(channel, bank, x_m, y_m, wall_db)
         return
     _find_offsets(channel, bank, work, x_m, y_m)
-    laws_of = channel.alike[0] if settings.laws_are_alike else bank
-    _read_laws(channel, laws_of, work, depth_m)
+    _read_laws(channel, bank, work, depth_m)
     if settings.has_sectors or settings.has_buildings:
         for lane in range(LANES):
             work.bearing[lane] = angle(work.east_m[lane], work.north_m[lane])
@@ -59,8 +58,8 @@ def evaluate(
     if settings.has_buildings:
         _los_among_buildings(channel, bank, work)
     else:
-        _los_by_chance(channel, bank, laws_of, work)
-    _shadow_and_mix(channel, bank, laws_of, work, _common_shadowing(channel, x_m, y_m), wall_db)
+        _los_by_chance(channel, bank, work)
+    _shadow_and_mix(channel, bank, work, _common_shadowing(channel, x_m, y_m), wall_db)
 
 
 @inlined
@@ -174,12 +173,12 @@ STATE_FIELD, LOS_FIELD, NLOS_FIELD = uint32(0x9E3779B1), uint32(0x85EBCA6B), uin
 
 
 @inlined
-def _los_by_chance(channel: Channel, bank: Record, laws_of: Record, work: Record) -> None:
+def _los_by_chance(channel: Channel, bank: Record, work: Record) -> None:
     """TR 38.901 Eq. 7.6-18. The weight of the LOS power is the square of the soft state."""
     steepness = channel.settings[0].los_steepness[bank.carrier]
     for lane in range(LANES):
         work.state_texel[lane], work.state_right[lane], work.state_down[lane] = _tile_place(
-            work.east_m[lane], work.north_m[lane], laws_of.state_texels_per_m[lane], bank.site_key[lane], STATE_FIELD
+            work.east_m[lane], work.north_m[lane], bank.state_texels_per_m[lane], bank.site_key[lane], STATE_FIELD
         )
     for lane in range(LANES):
         work.state_texel[lane] = _corners(channel, work.state_texel[lane])
@@ -222,15 +221,13 @@ def _common_shadowing(channel: Channel, x_m: float32, y_m: float32) -> float32:
 
 
 @inlined
-def _shadow_and_mix(
-    channel: Channel, bank: Record, laws_of: Record, work: Record, common: float32, wall_db: float32
-) -> None:
+def _shadow_and_mix(channel: Channel, bank: Record, work: Record, common: float32, wall_db: float32) -> None:
     for lane in range(LANES):
         work.los_texel[lane], work.los_right[lane], work.los_down[lane] = _tile_place(
-            work.east_m[lane], work.north_m[lane], laws_of.los_texels_per_m[lane], bank.site_key[lane], LOS_FIELD
+            work.east_m[lane], work.north_m[lane], bank.los_texels_per_m[lane], bank.site_key[lane], LOS_FIELD
         )
         work.nlos_texel[lane], work.nlos_right[lane], work.nlos_down[lane] = _tile_place(
-            work.east_m[lane], work.north_m[lane], laws_of.nlos_texels_per_m[lane], bank.site_key[lane], NLOS_FIELD
+            work.east_m[lane], work.north_m[lane], bank.nlos_texels_per_m[lane], bank.site_key[lane], NLOS_FIELD
         )
     for lane in range(LANES):
         work.los_texel[lane] = _corners(channel, work.los_texel[lane])
@@ -241,10 +238,10 @@ def _shadow_and_mix(
         los = common + own * _gaussian(work.los_texel[lane], work.los_right[lane], work.los_down[lane])
         nlos = common + own * _gaussian(work.nlos_texel[lane], work.nlos_right[lane], work.nlos_down[lane])
         los_mw = weight * from_db(power_dbm + work.los_db[lane] + work.los_shadowing_db[lane] * los)
-        nlos_mw = (ONE - weight) * from_db(power_dbm + work.nlos_db[lane] + laws_of.nlos_shadowing_db[lane] * nlos)
-        bank.ahead_mw[lane] = los_mw + nlos_mw
-        if direct_share > 0:
-            bank.direct_share[lane] = direct_share * los_mw / (los_mw + nlos_mw)
+        nlos_mw = (ONE - weight) * from_db(power_dbm + work.nlos_db[lane] + bank.nlos_shadowing_db[lane] * nlos)
+        bank.ahead_mw[lane], work.los_mw[lane] = los_mw + nlos_mw, los_mw
+    for lane in range(LANES if direct_share > 0 else 0):
+        bank.direct_share[lane] = direct_share * work.los_mw[lane] / bank.ahead_mw[lane]
 
 
 @inlined

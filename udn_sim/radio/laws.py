@@ -31,7 +31,6 @@ ROWS = (int(FARTHEST_M2.view(np.int32)) >> ROW_SHIFT) - FIRST_ROW + 2
 GROUND_M = np.sqrt(((FIRST_ROW + np.arange(ROWS, dtype=np.int32)) << ROW_SHIFT).view(np.float32).astype(float))
 LOS_DB, NLOS_DB, LOS_THRESHOLD, LOS_SHADOWING_DB, VERTICAL_DB = range(5)
 COLUMNS = 5
-FIELDS = (LAW.names or ())[:-1]
 _CERTAIN = 1e3  # In sigmas: far enough for the soft state to reach 0 or 1.
 
 _BY_DISTANCE = ("nlos_db", "los_db", "los_shadowing_db", "los_probability")

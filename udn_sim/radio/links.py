@@ -10,13 +10,11 @@ from udn_sim.draws import scramble64
 from udn_sim.radio.fast_math import ONE, ZERO, greater, to_db
 from udn_sim.radio.fields import ERROR_COUNT, FADING_LENGTH, STEP_STRIDE
 from udn_sim.radio.large_scale import Record, evaluate
-from udn_sim.radio.records import ACTIVITY_BYTE, KNOT_BYTES, LANES, NO_CELL, SAMPLE_BYTES, TICK_BYTES, Channel
+from udn_sim.radio.records import USUAL_BYTES, LANES, NO_CELL, Channel
 from udn_sim.radio.tracking import enter_tile, tile_at
 from udn_sim.radio.ue_records import RSRP, SINR, UE, UNSET, Fleet
 
 NO_SLOT = -1
-# One UE's steps wait for each other. Taking each step for a few UEs in a row lets the processor overlap them.
-BLOCK = 4
 NO_SIGNAL_MW = float32(1e-25)
 _LONGEST_KNOT_TICKS = 1e6
 _UE_BYTES = UE.itemsize
@@ -116,33 +114,23 @@ def mean_mw(ue: Record, bank: Record, lane: int, tick: int) -> float32:
 
 
 @inlined
-def with_activity(channel: Channel, bank: Record) -> Record:
-    """The bank from which to read this one's activity."""
-    return channel.alike[0] if channel.settings[0].activity_is_alike else bank
-
-
-@inlined
 def _first_fade(channel: Channel, key: uint64, carrier: int, travelled_m: float) -> uint64:
     step = key + uint64(np.int64(travelled_m * channel.settings[0].fading_steps_per_m[carrier]))
     return step * uint64(STEP_STRIDE) & uint64(FADING_LENGTH - 1)
 
 
 @inlined
-def fetch_ahead(channel: Channel, fleet: Fleet, index: int, tick: int) -> None:
-    """Start loading what the next UEs' ticks will read: waiting for memory would otherwise take a third of the time."""
-    prefetch(fleet.ues, index + BLOCK, 0, _UE_BYTES)
-    ue = fleet.ues[index]
-    prefetch(fleet.banks, index, 0, SAMPLE_BYTES)
-    if ue.watching:
-        prefetch(fleet.banks, index, SAMPLE_BYTES, TICK_BYTES)
-    if tick >= ue.next_knot_tick:
-        prefetch(fleet.banks, index, TICK_BYTES, KNOT_BYTES)
-    serving_byte = ACTIVITY_BYTE + 4 * (ue.serving_slot % LANES)
-    prefetch(fleet.banks, index, serving_byte, serving_byte + 1)
-    prefetch(fleet.paths[index], ue.leg, 0, 1)
-    prefetch(fleet.paths[index], ue.leg + 2, -1, 0)
+def fetch_ahead(fleet: Fleet, index: int) -> None:
+    """Start loading what a UE's ticks will read, so that it has arrived when its turn comes."""
+    prefetch(fleet.ues, index, 0, _UE_BYTES)
+    prefetch(fleet.banks, index, 0, USUAL_BYTES)
     prefetch(fleet.sinr_windows, index, 0, 1)
-    travelled_m = ue.travelled_m + ue.speed_m_s * fleet.rules[0].period_us * 1e-6
+
+
+@inlined
+def fetch_fading(channel: Channel, rules: Record, ue: Record) -> None:
+    """Start loading the next tick's fades."""
+    travelled_m = ue.travelled_m + ue.speed_m_s * rules.period_us * 1e-6
     prefetch(channel.fading[0], _first_fade(channel, ue.key, 0, travelled_m), 0, 4 * LANES + 1)
 
 
@@ -158,7 +146,7 @@ def sample(channel: Channel, ue: Record, banks: np.ndarray, tick: int) -> None:
             carrier = bank.carrier
             ue.total_mw[carrier] = ue.mean_total_mw[carrier] = ue.floor_mw[carrier]
         first = _first_fade(channel, bank.key, carrier, ue.travelled_m)
-        total_mw, mean_total_mw, activity = ZERO, ZERO, with_activity(channel, bank).activity
+        total_mw = mean_total_mw = ZERO
         for lane in range(LANES):
             gain = channel.fading[0, first + uint64(lane)]
             if is_rician:  # With a steady share s of the power, the gain is |sqrt(s) + sqrt(1 - s) g|².
@@ -168,8 +156,8 @@ def sample(channel: Channel, ue: Record, banks: np.ndarray, tick: int) -> None:
             link_mw = bank.mean_mw[lane] + bank.slope_mw[lane] * since_knot
             faded_mw = greater(link_mw * gain, NO_SIGNAL_MW)
             bank.sample_mw[lane] = faded_mw
-            total_mw += activity[lane] * faded_mw
-            mean_total_mw += activity[lane] * link_mw
+            total_mw += bank.activity[lane] * faded_mw
+            mean_total_mw += bank.activity[lane] * link_mw
         ue.total_mw[carrier] += total_mw
         ue.mean_total_mw[carrier] += mean_total_mw
 

@@ -14,7 +14,7 @@ from udn_sim.radio.large_scale import SILENT_DBM
 from udn_sim.radio.records import BANK, NO_CELL, SCRATCH, allocate
 from udn_sim.radio.rules import tick_rules
 from udn_sim.radio.tracking import bank_carriers
-from udn_sim.radio.ue_records import QUANTITIES, SCAN, UE, WAYPOINTS, Fleet
+from udn_sim.radio.ue_records import MOST_WAKES, QUANTITIES, SCAN, UE, WAYPOINTS, Fleet, Share
 from udn_sim.radio.waypoints import WaypointFeed
 
 UES_PER_THREAD = 1000  # With fewer, handing the work over costs more than it saves.
@@ -40,6 +40,7 @@ class Receivers:
         self.fleet = Fleet(
             rules,
             self.ues,
+            np.zeros(count, np.int64),
             banks,
             self.scans,
             paths=np.zeros((count, WAYPOINTS, 3)),
@@ -50,24 +51,30 @@ class Receivers:
         self.feed = WaypointFeed(world, self.fleet)
         bounds = np.linspace(0, count, max(1, min(threads, count // UES_PER_THREAD)) + 1).astype(int).tolist()
         self._shares = [self._share(first, end) for first, end in itertools.pairwise(bounds)]
-        self._run_ticks = bind(tick.run_ticks, *self._shares[0], 0, 0)
+        self._run_ticks = bind(tick.run_ticks, self.channel, self.fleet, self._shares[0], 0, 0, 0)
         self._helpers = ThreadPoolExecutor(len(self._shares) - 1) if len(self._shares) > 1 else None
 
-    def _share(self, first_ue: int, end_ue: int) -> tuple:
-        marks = np.zeros(len(self._power_dbm) + 1, np.int8)
-        wakes = np.zeros((tick.MOST_WAKES_PER_UE * (end_ue - first_ue), 3), np.int64)
-        return self.channel, self.fleet, allocate(1, SCRATCH), marks, wakes, first_ue, end_ue
+    def _share(self, first_ue: int, end_ue: int) -> Share:
+        count, marks = end_ue - first_ue, np.zeros(len(self._power_dbm) + 1, np.int8)
+        due, wakes = np.zeros(count, np.int64), np.zeros((MOST_WAKES * count, 3), np.int64)
+        return Share(first_ue, end_ue, allocate(1, SCRATCH), marks, due, wakes)
 
-    def run(self, first_tick: int, last_tick: int) -> tuple[int, list[list[int]]]:
-        """Run `first_tick`, and maybe more while none wakes a process. Returns the last one run and its wakes."""
-        own = self._shares[0]
+    def run(self, first_tick: int, last_tick: int, last_quiet_tick: int = 0) -> tuple[int, list[list[int]]]:
+        """Run `first_tick`, and maybe more while none wakes a process. Returns the last one run and its wakes.
+
+        Until `last_quiet_tick` the caller must neither read nor change what a waiting UE's ticks use.
+        """
+        channel, fleet, own = self.channel, self.fleet, self._shares[0]
         if self._helpers is None:
-            done, count = self._run_ticks(*own, first_tick, last_tick)
-            return done, own[4][:count].tolist() if count else []
-        others = [self._helpers.submit(self._run_ticks, *share, first_tick, first_tick) for share in self._shares[1:]]
-        results = [self._run_ticks(*own, first_tick, first_tick), *(other.result() for other in others)]
-        wakes = [share[4][:count].tolist() for share, (_, count) in zip(self._shares, results, strict=True)]
-        return first_tick, list(itertools.chain.from_iterable(wakes))
+            done, count = self._run_ticks(channel, fleet, own, first_tick, last_tick, last_quiet_tick)
+            return done, own.wakes[:count].tolist() if count else []
+
+        def wakes_of(share: Share) -> list[list[int]]:
+            _, count = self._run_ticks(channel, fleet, share, first_tick, first_tick, last_quiet_tick)
+            return share.wakes[:count].tolist()
+
+        others = self._helpers.map(wakes_of, self._shares[1:])
+        return first_tick, sum(others, wakes_of(own))
 
     def close(self) -> None:
         if self._helpers:

@@ -34,25 +34,19 @@ def allocate(shape: int | tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-# Powers are those of one resource element, in mW. What each tick reads comes first, then what each knot reads.
+# Powers are those of one resource element, in mW. What only some scenarios read comes last.
 BANK = record(
     "i8: carrier",
     "u8: key",
     "u1[48]: rest_of_line",
-    f"f4[{LANES}]: mean_mw slope_mw sample_mw filtered bias_db",
-    f"i4[{LANES}]: held",
-    f"f4[{LANES}]: ahead_mw x_m y_m power_dbm",
-    f"u4[{LANES}]: site_key",
+    f"f4[{LANES}]: mean_mw slope_mw sample_mw activity ahead_mw x_m y_m power_dbm filtered bias_db",
     f"f4[{LANES}]: nlos_shadowing_db los_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m",
-    f"u4[{LANES}]: law_row",
-    f"i4[{LANES}]: cell",
-    f"u4[{LANES}]: sight_row",
-    f"f4[{LANES}]: activity direct_share azimuth narrowness front_to_back_db",
+    f"i4[{LANES}]: held cell",
+    f"u4[{LANES}]: site_key law_row sight_row",
+    f"f4[{LANES}]: direct_share azimuth narrowness front_to_back_db",
 )
 _FIELDS: Any = BANK.fields
-SAMPLE_BYTES, TICK_BYTES, KNOT_BYTES, ACTIVITY_BYTE = (
-    _FIELDS[name][1] for name in ("filtered", "ahead_mw", "nlos_shadowing_db", "activity")
-)
+USUAL_BYTES = _FIELDS["sight_row"][1]
 
 CELL = record(
     "f8: cost cost_spread",
@@ -66,7 +60,7 @@ LAW = record("f4: nlos_shadowing_db los_shadowing_db los_texels_per_m nlos_texel
 
 CHANNEL_SETTINGS = record(
     "i8: ue_kinds",
-    "b1: has_sectors has_buildings has_map los_shadowing_varies laws_are_alike activity_is_alike",
+    "b1: has_sectors has_buildings has_map los_shadowing_varies",
     f"f4[{MAX_CARRIERS}]: los_steepness noise_mw",
     f"f8[{MAX_CARRIERS}]: fading_steps_per_m",
     "f4: site_correlation direct_share shadow_db_per_m sight_reach_m map_step_m",
@@ -79,7 +73,7 @@ CHANNEL_SETTINGS = record(
 # Working space of one thread.
 SCRATCH = record(
     f"f4[{LANES}]: east_m north_m square_m2 bearing along los_db nlos_db threshold los_shadowing_db vertical_db "
-    "los_right los_down nlos_right nlos_down state_right state_down los_weight",
+    "los_right los_down nlos_right nlos_down state_right state_down los_weight los_mw",
     f"u4[{LANES}]: row los_texel nlos_texel state_texel",
     f"u8[{LANES}]: los_pair nlos_pair threshold_pair",
 )
@@ -91,9 +85,6 @@ class Channel(NamedTuple):
     settings: np.ndarray
     cells: np.ndarray
     laws: np.ndarray
-    alike: (
-        np.ndarray
-    )  # One bank with the law and activity of all links, where they share them: less memory to wait for.
     law_table: np.ndarray  # flat [law, distance, column]: two float32 in a word
     tile: np.ndarray
     fading: np.ndarray  # [power or in-phase part, step and lane]

@@ -198,13 +198,12 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
             weight = rules.gap_weight
             is_sampled = tick % (rules.gap_ticks * (rules.carriers - 1)) == turn * rules.gap_ticks
         total_mw, mean_total_mw, floor_mw = ue.total_mw[carrier], ue.mean_total_mw[carrier], ue.floor_mw[carrier]
-        detected, eligible, first_error = int32(0), int32(0), links.first_error(bank, tick)
-        activities = links.with_activity(channel, bank).activity
+        detected, first_error = int32(0), links.first_error(bank, tick)
         if is_fresh:
             for lane in range(LANES):
                 bank.filtered[lane], bank.held[lane] = UNSET, 0
         for lane in range(LANES):
-            activity, bias_db, before_db = activities[lane], bank.bias_db[lane], bank.filtered[lane]
+            activity, bias_db, before_db = bank.activity[lane], bank.bias_db[lane], bank.filtered[lane]
             sample_mw, held = bank.sample_mw[lane], bank.held[lane]
             if quantity != RSRP:  # Spares most runs a division.
                 sample_mw = links.level(quantity, sample_mw, activity, total_mw, floor_mw)
@@ -221,9 +220,9 @@ def watch(channel: Channel, rules: Record, ue: Record, banks: np.ndarray, scan: 
             bank.held[lane] = held
             longest = max(longest, int32(held))
             detected = int32(detected + is_heard)
-            eligible = int32(eligible + (bias_db > _EXCLUDED_DB))
         ue.detections += detected * is_sampled
-        needs_gaps |= bool(carrier != own_carrier and eligible > 0)
+        for lane in range(LANES if carrier != own_carrier else 0):
+            needs_gaps |= bank.bias_db[lane] > _EXCLUDED_DB
     ue.gap_us += needs_gaps * rules.gap_share * rules.period_us
     return int(longest)
 

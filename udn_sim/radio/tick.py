@@ -8,65 +8,76 @@ from udn_sim.radio import ue_records as signals
 from udn_sim.radio.fast_math import to_db
 from udn_sim.radio.large_scale import Record
 from udn_sim.radio.records import NO_CELL, Channel
-from udn_sim.radio.ue_records import Fleet
+from udn_sim.radio.ue_records import Fleet, Share
 
-MOST_WAKES_PER_UE = 3
 # A tick passes at most two of the waypoints that are fed to it.
 _WAYPOINTS_IN_HAND = 4
 
 
 @kernel
 def run_ticks(
-    channel: Channel,
-    fleet: Fleet,
-    scratch: np.ndarray,
-    marks: np.ndarray,
-    wakes: np.ndarray,
-    first_ue: int,
-    end_ue: int,
-    tick: int,
-    last_tick: int,
+    channel: Channel, fleet: Fleet, share: Share, tick: int, last_tick: int, last_quiet_tick: int
 ) -> tuple[int, int]:
     """Run ticks until one wakes a process or `last_tick` is done. Returns that tick and its number of wakes.
 
-    Each row of `wakes` is a UE, the reason, and the time, which is before the next tick.
+    Each row of `share.wakes` is a UE, the reason, and the time, which is before the next tick. A UE whose process
+    waits runs on by itself while its links are in the processor's cache: to its wake, or to `last_quiet_tick`.
     """
     while True:
-        count = 0
-        for first in range(first_ue, end_ue, links.BLOCK):
-            block = range(first, min(first + links.BLOCK, end_ue))
-            for index in block:
-                if index + links.BLOCK < end_ue:
-                    links.fetch_ahead(channel, fleet, index + links.BLOCK, tick)
-                if fleet.ues[index].present:
-                    _move(channel, fleet, scratch[0], marks, index, tick)
-            for index in block:
-                if fleet.ues[index].present:
-                    links.sample(channel, fleet.ues[index], fleet.banks[index], tick)
-            for index in block:
-                if fleet.ues[index].present:
-                    _follow_serving(channel, fleet, index, tick)
-            for index in block:
-                if fleet.ues[index].present:
-                    count = _find_wakes(channel, fleet, index, tick, wakes, count)
+        due = count = 0
+        for index in range(share.first_ue, share.end_ue):
+            if fleet.next_ticks[index] <= tick and fleet.ues[index].present:
+                share.due[due] = index
+                due += 1
+        for place in range(due):
+            links.fetch_ahead(fleet, share.due[min(place + 1, due - 1)])
+            _advance(channel, fleet, share, share.due[place], tick, last_quiet_tick)
+        for index in range(share.first_ue, share.end_ue):
+            if fleet.next_ticks[index] == tick + 1:
+                count = _hand_over_wakes(fleet.ues[index], index, share.wakes, count)
         if count or tick >= last_tick:
             return tick, count
         tick += 1
 
 
 @inlined
-def _wake(wakes: np.ndarray, count: int, index: int, why: int, at_us: int) -> int:
-    wakes[count, 0], wakes[count, 1], wakes[count, 2] = index, why, at_us
-    return count + 1
+def _advance(channel: Channel, fleet: Fleet, share: Share, index: int, tick: int, last_quiet_tick: int) -> None:
+    ue = fleet.ues[index]
+    last_tick = min(last_quiet_tick, ue.leave_us // fleet.rules[0].period_us)
+    while True:
+        _move(channel, fleet, share, index, tick)
+        links.sample(channel, ue, fleet.banks[index], tick)
+        _follow_serving(channel, fleet, index, tick)
+        _find_wakes(channel, fleet, index, tick)
+        tick += 1
+        if ue.wakes or ue.awaits == signals.NOTHING or tick > last_tick:
+            fleet.next_ticks[index] = tick
+            return
 
 
 @inlined
-def _move(channel: Channel, fleet: Fleet, work: Record, marks: np.ndarray, index: int, tick: int) -> None:
+def _wake(ue: Record, why: int, at_us: int) -> None:
+    ue.wake_why[ue.wakes], ue.wake_us[ue.wakes] = why, at_us
+    ue.wakes += 1
+
+
+@inlined
+def _hand_over_wakes(ue: Record, index: int, wakes: np.ndarray, count: int) -> int:
+    for wake in range(ue.wakes):
+        wakes[count, 0], wakes[count, 1], wakes[count, 2] = index, ue.wake_why[wake], ue.wake_us[wake]
+        count += 1
+    ue.wakes = 0
+    return count
+
+
+@inlined
+def _move(channel: Channel, fleet: Fleet, share: Share, index: int, tick: int) -> None:
     rules, ue, banks, path = fleet.rules[0], fleet.ues[index], fleet.banks[index], fleet.paths[index]
     ue.travelled_m += ue.speed_m_s * rules.period_us * 1e-6
+    links.fetch_fading(channel, rules, ue)
     links.place(channel, ue, path, tick * rules.period_us)
     if tick >= ue.next_knot_tick or ue.power_epoch != rules.power_epoch:
-        links.set_knot(channel, rules, ue, banks, path, work, marks, tick)
+        links.set_knot(channel, rules, ue, banks, path, share.scratch[0], share.marks, tick)
     if ue.activity_epoch != rules.activity_epoch:
         links.update_activity(channel, rules, ue, banks)
 
@@ -86,30 +97,29 @@ def _follow_serving(channel: Channel, fleet: Fleet, index: int, tick: int) -> No
 
 
 @inlined
-def _find_wakes(channel: Channel, fleet: Fleet, index: int, tick: int, wakes: np.ndarray, count: int) -> int:
+def _find_wakes(channel: Channel, fleet: Fleet, index: int, tick: int) -> None:
     rules, ue, banks = fleet.rules[0], fleet.ues[index], fleet.banks[index]
     now_us = tick * rules.period_us
     if ue.leg + _WAYPOINTS_IN_HAND > ue.waypoints:
-        count = _wake(wakes, count, index, signals.NEEDS_WAYPOINTS, now_us)
+        _wake(ue, signals.NEEDS_WAYPOINTS, now_us)
     if ue.serving == NO_CELL:
         ue.watching = False
         if ue.awaits == signals.SUITABLE_CELL and now_us < ue.leave_us:
             ue.target = serving.select_cell(rules, ue, banks, tick)
             if ue.target != NO_CELL:
                 ue.awaits = signals.NOTHING
-                count = _wake(wakes, count, index, signals.FOUND_CELL, now_us)
-        return count
+                _wake(ue, signals.FOUND_CELL, now_us)
+        return
     horizon_us = min(now_us + rules.period_us, ue.leave_us)
     if ue.monitored and ue.t310_us < horizon_us:
         horizon_us = ue.t310_us
-        count = _wake(wakes, count, index, signals.T310_EXPIRES, horizon_us)
+        _wake(ue, signals.T310_EXPIRES, horizon_us)
     why, at_us = _look_at_neighbours(channel, fleet, index, tick, horizon_us)
     if ue.target != NO_CELL and (why == signals.HIT or ue.awaits == signals.NOTHING):
         ue.target_sinr = links.true_level(ue, banks, links.slot_of(banks, ue.target), signals.SINR)
     if why >= 0 and at_us < horizon_us:
         ue.awaits = signals.NOTHING
-        count = _wake(wakes, count, index, why, at_us)
-    return count
+        _wake(ue, why, at_us)
 
 
 @inlined

@@ -15,6 +15,7 @@ RSRP, SINR, RSRQ = range(3)
 QUANTITIES = {"rsrp": RSRP, "sinr": SINR, "rsrq": RSRQ}
 WAYPOINTS = 24
 BARS = 32
+MOST_WAKES = 3  # For one UE in one tick.
 UNSET = np.float32(-np.inf)  # A filter that has had no sample yet.
 
 UE = record(
@@ -29,6 +30,9 @@ UE = record(
     # The serving link. `reference` is its filtered level in the event's quantity.
     "i8: tuned_to serving_slot samples out_of_sync in_sync start_run unbar_us applied_us detections target",
     "f4: sample_sinr mean_sinr rsrp_dbm sinr_db start_level reference target_rsrp_dbm target_sinr",
+    # What its latest tick found, kept until the clock gets there.
+    "i8: wakes",
+    f"i8[{MOST_WAKES}]: wake_why wake_us",
     # Constants.
     "u8: key",
     "i8: kind",
@@ -60,9 +64,21 @@ RULES = record(
 class Fleet(NamedTuple):
     rules: np.ndarray
     ues: np.ndarray
+    next_ticks: np.ndarray  # [ue]: the first tick that it has not run
     banks: np.ndarray  # [ue, bank]
     scans: np.ndarray
     paths: np.ndarray  # [ue, waypoint, time_us x_m y_m]
     sinr_windows: np.ndarray  # [ue, sample]
     candidates: np.ndarray  # [cell, arm]
     pair_offsets_db: np.ndarray  # [cell, arm]
+
+
+class Share(NamedTuple):
+    """One thread's UEs, and its working space."""
+
+    first_ue: int
+    end_ue: int
+    scratch: np.ndarray
+    marks: np.ndarray  # [cell]
+    due: np.ndarray  # UEs
+    wakes: np.ndarray  # [wake, ue why at_us]
