@@ -38,6 +38,11 @@ def _cache_directory(source_folder: Path) -> str:
 
 
 class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first ready its compiler and run-time, which kernels never use: a seventh of a short run."""
+        with contextlib.suppress(OSError):  # Another process may be writing the file.
+            return self._load_overload(signature, context)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):  # A full home directory should cost a compilation, not the run.
             super().save_overload(signature, compiled)
