@@ -46,10 +46,20 @@ def run(
 
     Without `out` the results last as long as the returned object; `udn_sim.save` keeps them.
     """
-    resolved, choice = resolve(scenario, policy, seed, settings)
+    return run_resolved(*resolve(scenario, policy, seed, settings), out, overwrite, csv, threads, progress)
 
+
+def run_resolved(
+    scenario: Scenario,
+    policy: PolicyChoice,
+    out: PathLike | None,
+    overwrite: bool,
+    csv: bool,
+    threads: int | None,
+    progress: Progress | None,
+) -> Run:
     def write(folder: Path) -> None:
-        Simulation(resolved, choice, folder, threads or usable_cores()).run(progress)
+        Simulation(scenario, policy, folder, threads or usable_cores()).run(progress)
 
     return produce(out, RUN_FILES, overwrite, Run, write, lambda result: _complete(result, csv))
 

@@ -27,25 +27,14 @@ def run(
     """Run a scenario, save its results and draw its success map."""
     from udn_sim import api
     from udn_sim.results.run import SUCCESS_MAP
-    from udn_sim.schema.loading import as_tables, load_scenario
+    from udn_sim.schema.loading import as_tables
     from udn_sim.schema.text import policy_label
 
-    changes = options.parsed(settings)
-    resolved = load_scenario(scenario, changes | ({"ncl.policy": policy} if policy else {}), seed)
+    resolved, choice = api.resolve(scenario, policy, seed, options.parsed(settings))
     if policy and not resolved.handover.uses_lists:
         options.warn_of_unused_policy(policy)
     method = policy_label(as_tables(resolved.ncl.policy)) if resolved.handover.uses_lists else resolved.handover.event
     name = f"{file_safe(resolved.name)}-{file_safe(method.replace('.py', ''))}-seed{resolved.seed}"
     with directory_for(out, name, overwrite) as directory, progress_bar(file_safe(resolved.name)) as progress:
-        result = api.run(
-            scenario,
-            policy,
-            seed,
-            settings=changes,
-            out=directory,
-            overwrite=overwrite,
-            csv=csv,
-            threads=threads,
-            progress=progress,
-        )
+        result = api.run_resolved(resolved, choice, directory, overwrite, csv, threads, progress)
     print(f"{result!r}\n\nResults: {directory}\nMap:     {directory / SUCCESS_MAP}")

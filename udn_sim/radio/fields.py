@@ -60,14 +60,16 @@ def fading_trace(seed: int, branches: int) -> np.ndarray:
     bins = np.arange(-doppler_bin, doppler_bin + 1)
     edges = np.append(bins - 0.5, doppler_bin + 0.5) / doppler_bin
     amplitudes = np.sqrt(np.diff(np.arcsin(edges.clip(-1, 1))) / np.pi)
-    spectrum = np.zeros(FADING_LENGTH, np.complex64)
-    trace = np.zeros((2, FADING_LENGTH), np.float32)
+    # A power's spectrum is twice as wide as its gain's, so a quarter of the steps say all about it.
+    spectrum, coarse = np.zeros(FADING_LENGTH // 4, complex), np.zeros((2, FADING_LENGTH // 4))
     for _ in range(branches):
         spectrum[bins] = amplitudes * np.exp(2j * np.pi * rng.random(len(bins)))
         gain = np.fft.ifft(spectrum, norm="forward")
-        trace[0] += gain.real**2 + gain.imag**2
-        trace[1] += gain.real
-    return trace / np.float32(branches)
+        coarse[0] += gain.real**2 + gain.imag**2
+        coarse[1] += gain.real
+    return np.fft.irfft(np.fft.rfft(coarse / branches, norm="forward"), FADING_LENGTH, norm="forward").astype(
+        np.float32
+    )
 
 
 def by_lane(trace: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Streets, as a networkx graph, and the buildings between them."""
+"""Streets, and the buildings between them."""
 
 import math
 from dataclasses import dataclass, field
@@ -30,6 +30,15 @@ class Streets:
         self.edges, self.lengths_m = edges[lengths_m > 0], lengths_m[lengths_m > 0]
         self._reach_m = np.cumsum(self.lengths_m)
         self.length_m = float(self._reach_m[-1])
+
+    def next_to(self, node: int) -> list[int]:
+        """In rising order. Asking `graph` would add the import of networkx, a twentieth, to a short run."""
+        nodes, others = self._both_ways
+        return others[nodes.searchsorted(node) : nodes.searchsorted(node, side="right")].tolist()
+
+    @cached_property
+    def _both_ways(self) -> np.ndarray:
+        return np.unique(np.vstack([self.edges, self.edges[:, ::-1]]), axis=0).T.copy()
 
     @cached_property
     def graph(self) -> "nx.Graph":
@@ -83,8 +92,6 @@ def streets_within(area: Area, nodes_m: np.ndarray, edges: np.ndarray) -> Street
 
 def manhattan(grid: Manhattan, size_m: np.ndarray) -> City:
     """As many streets as fit, centred on the rectangle."""
-    import networkx as nx
-
     counts = [math.floor((side_m - grid.street_m) / grid.block_m + 1e-9) + 1 for side_m in size_m]
     if min(counts) < 1 or max(counts) < 2:
         raise InputError(f"area.map: the area is too small for one block of {grid.block_m:g} m and its streets")
@@ -95,10 +102,11 @@ def manhattan(grid: Manhattan, size_m: np.ndarray) -> City:
         side_m / 2 + (np.arange(-1, count + 1) - (count - 1) / 2) * grid.block_m
         for side_m, count in zip(size_m, counts, strict=True)
     )
-    lattice = nx.convert_node_labels_to_integers(nx.grid_2d_graph(*counts), ordering="sorted")
+    nodes = np.arange(counts[0] * counts[1]).reshape(counts)
+    edges = np.vstack([np.column_stack([way[:-1].ravel(), way[1:].ravel()]) for way in (nodes, nodes.T)])
     nodes_m = np.array([(x_m, y_m) for x_m in xs_m[1:-1] for y_m in ys_m[1:-1]])
     west_m, south_m = (corner.ravel() + grid.street_m / 2 for corner in np.meshgrid(xs_m[:-1], ys_m[:-1]))
     side_m = grid.block_m - grid.street_m
     blocks = shapely.clip_by_rect(shapely.box(west_m, south_m, west_m + side_m, south_m + side_m), 0, 0, *size_m)
     blocks = blocks[shapely.area(blocks) > 1e-6]
-    return City(Streets(nodes_m, np.array(lattice.edges)), blocks, np.full(len(blocks), grid.building_height_m))
+    return City(Streets(nodes_m, edges), blocks, np.full(len(blocks), grid.building_height_m))

@@ -110,7 +110,7 @@ def on_streets(
 def _ways_on(streets: Streets, behind: int, node: int) -> tuple[list[int], bool]:
     """The nodes that can follow, the straightest first, and whether two tie for that, as at a T-junction."""
     here, came_from = complex(*streets.nodes_m[node]), complex(*streets.nodes_m[behind])
-    ways = [way for way in streets.graph[node] if way != behind] or [behind]
+    ways = [way for way in streets.next_to(node) if way != behind] or [behind]
     turns = {way: abs(np.angle((complex(*streets.nodes_m[way]) - here) / (here - came_from))) for way in ways}
     ways.sort(key=turns.__getitem__)
     return ways, len(ways) > 1 and bool(turns[ways[1]] - turns[ways[0]] < 1e-6)
