@@ -44,6 +44,22 @@ def test_batch_sizes_change_nothing(monkeypatch):
     assert_same(whole, udn_sim.run(BUSY))
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"handover.event": "a3", "warmup_s": 2.01},
+        {"handover.event": "a3", "robustness.enabled": True},
+        {"handover.procedure": "conditional", "radio.activity": "load", "ncl.load_report_ms": 330},
+        {"cells.0.switch_off": [{"share": 0.3, "from_s": 1.03, "until_s": 2, "every_s": 3}]},
+    ],
+    ids=str,
+)
+def test_receivers_that_run_ahead_change_nothing(monkeypatch, settings):
+    ahead, run = udn_sim.run(BUSY, settings=settings), receivers.Receivers.run
+    monkeypatch.setattr(receivers.Receivers, "run", lambda self, first, *_: run(self, first, first))
+    assert_same(ahead, udn_sim.run(BUSY, settings=settings))
+
+
 def test_a_longer_run_begins_like_a_shorter_one():
     short, long = (udn_sim.run(BUSY, settings={"duration_s": s}).handovers.query("end_s < 5") for s in (5, 10))
     assert len(short) > 50

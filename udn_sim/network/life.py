@@ -14,7 +14,11 @@ from udn_sim.radio.records import NO_CELL
 from udn_sim.radio.ue_records import SCAN_END, START, SUITABLE_CELL
 
 
-def live(ue: Ue) -> Procedure[None]:
+def enter(ue: Ue) -> None:
+    ue.process = ue.env.process(_live(ue))
+
+
+def _live(ue: Ue) -> Procedure[None]:
     stay_connected = _follow_lists if ue.services.settings.uses_lists else _follow_all_cells
     ue.signals.present[ue.index] = True
     ue.begin_outage()

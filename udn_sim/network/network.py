@@ -2,17 +2,11 @@
 
 import contextlib
 import functools
-import heapq
-import itertools
-import operator
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 
-import numpy as np
-
-from udn_sim.clock import ms_to_us, s_to_us
 from udn_sim.network import life
 from udn_sim.network.cells import Cells
+from udn_sim.network.chores import Chores
 from udn_sim.network.events import Alarm, Procedure
 from udn_sim.network.services import Services
 from udn_sim.network.ue import Ue
@@ -22,10 +16,7 @@ from udn_sim.radio.receivers import Receivers
 from udn_sim.radio.ue_records import NEEDS_WAYPOINTS, T310_EXPIRES
 from udn_sim.results.recorder import Recorder
 from udn_sim.results.summary import Totals
-from udn_sim.world import traffic
 
-Chore = tuple[int, Callable[[Any], None], Any]
-_time_of = operator.itemgetter(0)
 _UE_TICKS_PER_SLICE = 100_000
 
 
@@ -38,12 +29,12 @@ class Network:
         self.receivers = Receivers(propagation, self.cells.candidates, threads)
         self.services = Services(propagation, self.cells, self.receivers, log)
         env = self.env = self.services.env
-        self.end_us, self._warmup_us = self.services.settings.end_us, self.services.settings.warmup_us
+        self.end_us = self.services.settings.end_us
         log.candidates = self.cells.candidates
         self.ues = [Ue(index, self.services) for index in range(len(world.ues))]
-        self._at_warmup = self._running_totals()
+        self._chores = Chores(world, self.services, self.ues)
         self._pause_us = self.end_us
-        self._own_processes = self._do_chores(), self._ticks()
+        self._own_processes = self._chores.process(), self._ticks()
         for process in self._own_processes:
             env.process(process)
 
@@ -72,36 +63,30 @@ class Network:
         for process in self._own_processes:
             process.close()  # They refer back to the network, whose arrays would stay until a full garbage collection.
         self.services.log.flush(at_least_rows=1)
-        detections, gap_us, load_us = (
-            now - then for now, then in zip(self._running_totals(), self._at_warmup, strict=True)
-        )
+        detections, gap_us, load_us = self._chores.totals_since_warmup()
         services, scenario, ues = self.services, self.world.scenario, self.world.ues.table
-        counted_s = (ues.leave_s - ues.enter_s.clip(lower=scenario.warmup_s)).clip(lower=0).sum()
+        counted_s = (ues.leave_s.to_numpy() - ues.enter_s.to_numpy().clip(min=scenario.warmup_s)).clip(min=0).sum()
         each_detection = 0 if services.settings.uses_lists else scenario.measurement.period_ms / scenario.ncl.measure_ms
         return Totals(
             ue_s=float(counted_s),
             outage_s=services.outage_us / 1e6,
-            gap_s=float(gap_us) / 1e6,
+            gap_s=gap_us / 1e6,
             unlisted_measurements=round(detections * each_detection),
             preparations=services.preparations,
             preparations_rejected=services.preparations_rejected,
-            mean_loads=load_us / max(self.end_us - self._warmup_us, 1),
+            mean_loads=load_us / max(self.end_us - services.settings.warmup_us, 1),
         )
-
-    def _running_totals(self) -> tuple[Any, Any, Any]:
-        ues, now_us = self.receivers.ues, self.env.now
-        return int(ues["detections"].sum()), float(ues["gap_us"].sum()), self.cells.places.load_integrals_us(now_us)
 
     def _ticks(self) -> Procedure[None]:
         """Between two events nothing can change what is armed, so the kernel may run all the ticks up to the next."""
         env, run, period_us = self.env, self.receivers.run, self.receivers.period_us
         tick, final_tick = 0, (self.end_us - 1) // period_us
-        radio_chores, quiet_until_us = self._radio_chores(), -1
+        chores, quiet_until_us = self._chores.on_every_receiver(), -1
         may_run_ahead = not self.world.scenario.robustness.enabled  # It moves offsets at any time.
         yield Alarm(env, 0)  # Lets the UEs that are there from the start arm their first search.
         while True:
             while quiet_until_us < tick * period_us:
-                quiet_until_us = next(radio_chores, (self.end_us,))[0]
+                quiet_until_us = next(chores, (self.end_us,))[0]
             first_tick, last_tick = tick, (min(env.peek(), self.end_us) - 1) // period_us
             last_quiet_tick = min(quiet_until_us, self._pause_us - 1) // period_us if may_run_ahead else 0
             tick, wakes = run(tick, last_tick, last_quiet_tick)
@@ -129,58 +114,3 @@ class Network:
                 life.expire_t310(ue)
             else:
                 Alarm(env, at_us - now_us).callbacks.append(functools.partial(life.expire_t310, ue))
-
-    def _radio_chores(self) -> Iterator[Chore]:
-        """Those that read or change every receiver, and that none may therefore run past."""
-        scenario = self.world.scenario
-        return heapq.merge(
-            [(self._warmup_us, self._end_warmup, None)],
-            ((time_us, self._switch, off) for time_us, off in traffic.switching(scenario, self.world.cells)),
-            self._load_reports(self._follow_loads) if scenario.radio.activity == "load" else [],
-            key=_time_of,
-        )
-
-    def _load_reports(self, chore: Callable[[None], None]) -> Iterator[Chore]:
-        period_us = ms_to_us(self.world.scenario.ncl.load_report_ms)
-        return ((time_us, chore, None) for time_us in itertools.count(0, period_us))
-
-    def _chores(self) -> Iterator[Chore]:
-        """All that happens at times which are fixed beforehand, in order of time."""
-        ues = self.world.ues.table
-        offered_us = itertools.count(s_to_us(traffic.STEP_S), s_to_us(traffic.STEP_S))
-        enter_us, leave_us = (map(s_to_us, times_s.tolist()) for times_s in (ues.enter_s, ues.leave_s))
-        return heapq.merge(
-            zip(offered_us, itertools.repeat(self._offer), self.cells.offered_erlang),
-            self._radio_chores(),
-            self._load_reports(self._report_loads) if self.services.settings.uses_lists else [],
-            sorted(zip(enter_us, itertools.repeat(self._enter), self.ues), key=_time_of),
-            sorted(zip(leave_us, itertools.repeat(life.leave), self.ues), key=_time_of),
-            key=_time_of,
-        )
-
-    def _do_chores(self) -> Procedure[None]:
-        for time_us, chore, subject in self._chores():
-            if time_us >= self.end_us:
-                return
-            if time_us > self.env.now:
-                yield self.env.timeout(time_us - self.env.now)
-            chore(subject)
-
-    def _end_warmup(self, _: None) -> None:
-        self._at_warmup = self._running_totals()
-
-    def _offer(self, erlang: np.ndarray) -> None:
-        self.cells.places.offer(self.env.now, erlang)
-
-    def _switch(self, off: np.ndarray) -> None:
-        self.cells.off = off.tolist()
-        self.receivers.switch_off(off)
-
-    def _report_loads(self, _: None) -> None:
-        self.cells.report_loads(self.env.now)
-
-    def _follow_loads(self, _: None) -> None:
-        self.receivers.set_activity(self.cells.places.loads(self.env.now))
-
-    def _enter(self, ue: Ue) -> None:
-        ue.process = self.env.process(life.live(ue))

@@ -10,9 +10,8 @@ from udn_sim.compiled import inlined
 from udn_sim.radio import laws, sight
 from udn_sim.radio.fast_math import HALF, ONE, PI, ZERO, angle, blend, from_db, greater, lesser
 from udn_sim.radio.fields import SIGMAS_PER_TILE_STEP, TILE_SIDE
-from udn_sim.radio.records import LANES, NO_CELL, Channel
+from udn_sim.radio.records import LANES, NO_CELL, Channel, Record
 
-Record = np.record
 SILENT_DBM = float32(-1000)
 _NO_LOS_LAW_DB = float32(-5000)
 

@@ -4,7 +4,6 @@ Rows are evenly spaced in the bits of the squared distance as a float32: the ker
 """
 
 import functools
-import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -12,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from udn_sim import plugins
 from udn_sim.errors import InputError
 from udn_sim.radio.antenna import array_gain_db, vertical_attenuation_db
 from udn_sim.radio.fields import TEXELS_PER_DECORRELATION, normal_quantiles
+from udn_sim.radio.own_laws import own_law
 from udn_sim.radio.path_loss import LAWS, LargeScale
 from udn_sim.radio.records import LAW, allocate
 from udn_sim.schema.base import Plugin
@@ -32,10 +31,6 @@ GROUND_M = np.sqrt(((FIRST_ROW + np.arange(ROWS, dtype=np.int32)) << ROW_SHIFT).
 LOS_DB, NLOS_DB, LOS_THRESHOLD, LOS_SHADOWING_DB, VERTICAL_DB = range(5)
 COLUMNS = 5
 _CERTAIN = 1e3  # In sigmas: far enough for the soft state to reach 0 or 1.
-
-_BY_DISTANCE = ("nlos_db", "los_db", "los_shadowing_db", "los_probability")
-# For a user's law, by the end of a field's name. The floor on losses catches a gain that is given in place of one.
-_LIMITS = {"shadowing_db": (0, 30), "los_db": (-50, np.inf), "_m": (1, np.inf), "probability": (0, 1)}
 
 
 def sector_of(group: CellGroup) -> Sector:
@@ -56,7 +51,7 @@ def tabulate(scenario: Scenario, cells: pd.DataFrame, ue_kinds: np.ndarray) -> t
         group = scenario.cells[int(group_number)]
         for kind, (ue_height_m, indoors) in enumerate(ue_kinds.tolist()):
             index = profile * len(ue_kinds) + kind
-            law = functions[int(group_number)](GROUND_M.copy(), carrier_ghz, bs_height_m, ue_height_m)
+            law = functions[int(group_number)](GROUND_M, carrier_ghz, bs_height_m, ue_height_m)
             _enter_law(_adapted(law, scenario, indoors), laws[index], table[index])
             below_horizon_deg = np.degrees(np.arctan2(bs_height_m - ue_height_m, GROUND_M))
             gain_db = np.full(ROWS, group.antenna.gain_db)
@@ -99,46 +94,6 @@ def _enter_law(law: LargeScale, record: Any, rows: np.ndarray) -> None:
 
 
 def _law_function(model: Any) -> Callable[..., LargeScale]:
-    options = model.model_dump(exclude={"kind"})
-    if not isinstance(model, Plugin):
-        return functools.partial(LAWS[model.kind], **options)
-    function = plugins.load(model.kind, "path-loss function", inspect.isfunction)
-    plugins.check_options(function, options, f"path-loss model {model.kind}")
-
-    def checked(*link: Any) -> LargeScale:
-        try:
-            answer = function(*link, **options)
-            return _sane_law(answer if isinstance(answer, LargeScale) else LargeScale(answer))
-        except (Exception, SystemExit) as error:
-            raise InputError(f"path-loss model {model.kind} failed: {plugins.describe(error)}") from error
-
-    return checked
-
-
-def _sane_law(law: LargeScale) -> LargeScale:
-    """A user's law with arrays for its lists, or a ValueError that names the field at fault."""
-    given = {name: value for name, value in vars(law).items() if name not in ("los_db", "indoor_shadowing")}
-    if law.los_db is not None:
-        given["los_db"] = law.los_db
-    sane: dict[str, Any] = {name: _sane_values(name, value) for name, value in given.items()}
-    if law.indoor_shadowing is not None:
-        if np.shape(law.indoor_shadowing) != (2,):
-            raise ValueError("indoor_shadowing must be a pair: a deviation in dB and a distance in metres")
-        names = ("indoor_shadowing_db", "indoor_decorrelation_m")
-        sane["indoor_shadowing"] = tuple(map(_sane_values, names, law.indoor_shadowing))
-    return replace(law, **sane)
-
-
-def _sane_values(name: str, given: Any) -> np.ndarray:
-    if given is None:
-        raise ValueError(f"{name} is None; the function must return the loss in dB at each distance")
-    values, by_distance = np.asarray(given, dtype=float), name in _BY_DISTANCE
-    if values.shape != () and not (by_distance and values.shape == GROUND_M.shape):
-        raise ValueError(f"{name} must be one number{', or one for each distance' if by_distance else ''}")
-    lowest, highest = next(limits for ending, limits in _LIMITS.items() if name.endswith(ending))
-    wrong = np.broadcast_to(~(np.isfinite(values) & (values >= lowest) & (values <= highest)), GROUND_M.shape)
-    if wrong.any():
-        row = wrong.argmax()
-        found = f"{values[row]:g} at {GROUND_M[row]:.2f} m" if values.ndim else f"{values:g}"
-        raise ValueError(f"{name} is {found}, but must be finite and from {lowest:g} to {highest:g}")
-    return values
+    if isinstance(model, Plugin):
+        return own_law(model)
+    return functools.partial(LAWS[model.kind], **model.model_dump(exclude={"kind"}))

@@ -9,8 +9,8 @@ from udn_sim.compiled import inlined, prefetch
 from udn_sim.draws import scramble64
 from udn_sim.radio.fast_math import ONE, ZERO, greater, to_db
 from udn_sim.radio.fields import ERROR_COUNT, FADING_LENGTH, STEP_STRIDE
-from udn_sim.radio.large_scale import Record, evaluate
-from udn_sim.radio.records import USUAL_BYTES, LANES, NO_CELL, Channel
+from udn_sim.radio.large_scale import evaluate
+from udn_sim.radio.records import LANES, NO_CELL, USUAL_BYTES, Channel, Record
 from udn_sim.radio.tracking import enter_tile, tile_at
 from udn_sim.radio.ue_records import RSRP, SINR, UE, UNSET, Fleet
 

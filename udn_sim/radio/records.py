@@ -11,6 +11,7 @@ import numpy as np
 from udn_sim.compiled import CACHE_LINE
 from udn_sim.schema.limits import MAX_CARRIERS
 
+Record = np.record
 LANES = 64
 NO_CELL = -1
 

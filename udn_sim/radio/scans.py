@@ -12,9 +12,8 @@ from udn_sim.clock import NEVER_US
 from udn_sim.compiled import inlined, kernel
 from udn_sim.radio import links
 from udn_sim.radio.fast_math import ZERO, greater, to_db
-from udn_sim.radio.large_scale import Record
 from udn_sim.radio.links import NO_SLOT
-from udn_sim.radio.records import LANES, NO_CELL, Channel
+from udn_sim.radio.records import LANES, NO_CELL, Channel, Record
 from udn_sim.radio.ue_records import BARS, HIT, NO_HIT, RSRP, UNSET, Fleet
 
 GOES_ON = (-1, 0)

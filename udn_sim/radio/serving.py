@@ -7,9 +7,8 @@ from udn_sim.clock import NEVER_US
 from udn_sim.compiled import inlined
 from udn_sim.radio import links
 from udn_sim.radio.fast_math import ZERO, to_db
-from udn_sim.radio.large_scale import Record
 from udn_sim.radio.links import NO_SLOT, filtered
-from udn_sim.radio.records import LANES, NO_CELL, Channel
+from udn_sim.radio.records import LANES, NO_CELL, Channel, Record
 from udn_sim.radio.ue_records import RSRP, RSRQ, SINR, UNSET
 
 

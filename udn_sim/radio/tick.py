@@ -6,8 +6,7 @@ from udn_sim.compiled import inlined, kernel
 from udn_sim.radio import links, scans, serving
 from udn_sim.radio import ue_records as signals
 from udn_sim.radio.fast_math import to_db
-from udn_sim.radio.large_scale import Record
-from udn_sim.radio.records import NO_CELL, Channel
+from udn_sim.radio.records import NO_CELL, Channel, Record
 from udn_sim.radio.ue_records import Fleet, Share
 
 # A tick passes at most two of the waypoints that are fed to it.
