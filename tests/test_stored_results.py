@@ -42,6 +42,14 @@ def test_a_study_of_format_1_opens_whole(tmp_path):
     assert "nearest" in (study.directory / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize(("kind", "file"), [("run", "scenery.parquet"), ("study", "runs.parquet")])
+def test_a_damaged_table_is_named(tmp_path, kind, file):
+    directory = shutil.copytree(STORED / kind, tmp_path / kind)
+    (directory / file).write_text("cut short")
+    with pytest.raises(udn_sim.InputError, match=f"{file} is missing or damaged"):
+        plots.plot(directory)
+
+
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
     (tmp_path / "summary.json").write_text('{"format_version": 2}')
     with pytest.raises(udn_sim.InputError, match="upgrade udn-sim"):

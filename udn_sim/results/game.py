@@ -1,29 +1,26 @@
 """The results of the abstract game, read from their directory."""
 
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from udn_sim.results.directory import SUMMARY, read_summary
+from udn_sim.results.directory import SUMMARY
+from udn_sim.results.provenance import INPUTS
+from udn_sim.results.stored import StoredResult, read_parquet
 
 CURVES, GAME, REGRET_PLOT = "curves.parquet", "game.toml", "regret.png"
-GAME_FILES = (SUMMARY, CURVES, GAME, REGRET_PLOT, "inputs")
+GAME_FILES = (SUMMARY, CURVES, GAME, REGRET_PLOT, INPUTS)
 
 
-class GameResult:
+class GameResult(StoredResult):
     """`summary["policies"]` has each policy's figures, by its name as typed."""
 
-    def __init__(self, directory: Path, keep_alive: object = None) -> None:
-        self.directory = directory.absolute()
-        self.summary: dict[str, Any] = read_summary(directory)
-        self._keep_alive = keep_alive
+    kind = "game"
 
     @cached_property
     def curves(self) -> pd.DataFrame:
         """`regret`, `examined` and `successes`, each summed up to `step`, for every `policy` and `run`."""
-        return pd.read_parquet(self.directory / CURVES)
+        return read_parquet(self.directory / CURVES).to_pandas()
 
     @property
     def table(self) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from udn_sim.results.paper import PaperResult
 from udn_sim.results.run import Run
 from udn_sim.results.study import Study
 
-_READERS = {"run": Run, "game": GameResult, "paper": PaperResult, "study": Study}
+_READERS = {reader.kind: reader for reader in (Run, GameResult, PaperResult, Study)}
 
 
 def load(directory: str | os.PathLike[str]) -> Any:

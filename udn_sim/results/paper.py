@@ -13,6 +13,8 @@ _TITLES = {"delay": "Table I: examinations per step", "success": "Table II: succ
 class PaperResult(GameResult):
     """As a game's result it is Fig. 1. `table` has Tables I and II."""
 
+    kind = "paper"
+
     @property
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.summary["tables"]).set_index(["algorithm", "cost"])

@@ -3,8 +3,7 @@
 import html
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
@@ -12,10 +11,11 @@ import pyarrow.parquet as pq
 
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.projection import Projection
-from udn_sim.results.directory import SUMMARY, read_summary
+from udn_sim.results.directory import SUMMARY
 from udn_sim.results.provenance import INPUTS, SCENARIO
 from udn_sim.results.scenery import Scenery
 from udn_sim.results.spreadsheet import write_csv
+from udn_sim.results.stored import StoredResult, open_parquet
 from udn_sim.results.wording import headline, summary_rows
 
 if TYPE_CHECKING:
@@ -42,21 +42,15 @@ def graph_of(cells: pd.DataFrame, neighbours: pd.DataFrame) -> "nx.DiGraph":
     return graph
 
 
-class Run:
+class Run(StoredResult):
     """`summary` is a dictionary, and each of `TABLES` is a pandas frame under its own name."""
 
-    def __init__(self, directory: Path, keep_alive: object = None) -> None:
-        self.directory = directory.absolute()
-        self.summary: dict[str, Any] = read_summary(directory)
-        self._keep_alive = keep_alive
+    kind = "run"
 
     def _file(self, table: str) -> pq.ParquetFile:
         if table not in TABLES:
             raise InputError(f"there is no table '{table}'; {did_you_mean(table, TABLES)}")
-        try:
-            return pq.ParquetFile(self.directory / f"{table}.parquet")
-        except (OSError, pa.ArrowException) as error:
-            raise InputError(f"{self.directory}: {table}.parquet is missing or damaged: {error}") from None
+        return open_parquet(self.directory / f"{table}.parquet")
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """A whole table, as stored and in order of time."""

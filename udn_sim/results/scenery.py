@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
+from udn_sim.results.stored import read_parquet
+
 
 @dataclass(frozen=True)
 class Scenery:
@@ -24,6 +26,6 @@ class Scenery:
 
     @classmethod
     def load(cls, path: Path) -> "Scenery":
-        table = pq.ParquetFile(path).read()
+        table = read_parquet(path)
         kinds, shapes = table["kind"].to_numpy(), shapely.from_wkb(table["wkb"].to_numpy())
         return cls(shapes[0], shapes[kinds == "street"], shapes[kinds == "building"])

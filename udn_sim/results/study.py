@@ -6,16 +6,15 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.results import statistics
-from udn_sim.results.directory import SUMMARY, read_summary
+from udn_sim.results.directory import SUMMARY
 from udn_sim.results.run import Run
+from udn_sim.results.stored import StoredResult, read_parquet
 from udn_sim.results.wording import plural
 
 RUN_TABLE, RUN_FOLDERS, REPORT = "runs.parquet", "runs", "report.html"
@@ -30,19 +29,15 @@ def as_column(values: list[Any]) -> list[Any]:
     return [value if isinstance(value, str) else json.dumps(value) for value in values]
 
 
-class Study:
+class Study(StoredResult):
     """`runs`, `means` and `differences` are pandas frames."""
 
-    def __init__(self, directory: Path, keep_alive: object = None) -> None:
-        self.directory = directory.absolute()
-        self.summary: dict[str, Any] = read_summary(directory)
-        self._keep_alive = keep_alive
+    kind = "study"
 
     @cached_property
     def runs(self) -> pd.DataFrame:
         """One row for each finished run."""
-        with pq.ParquetFile(self.directory / RUN_TABLE) as file:
-            return file.read().to_pandas()
+        return read_parquet(self.directory / RUN_TABLE).to_pandas()
 
     @cached_property
     def means(self) -> pd.DataFrame:
