@@ -121,10 +121,32 @@ def test_a_study_keeps_a_rival_out_and_resumes_after_ctrl_c(monkeypatch):
         assert process.wait(60) == 130
     with pytest.raises(InputError, match="no finished"):
         udn_sim.load("out")
+    with pytest.raises(InputError, match="holds a study"):
+        udn_sim.run("tiny.toml", out="out", overwrite=True)
     assert len(compare().runs) == 1
     with room_for(1000), pytest.raises(OSError, match="too large"):
         compare()
     assert compare().summary["reused_runs"] == 1
+
+
+WRITERS = {
+    "run": lambda: udn_sim.run("tiny.toml", "waiting.py", out="out", overwrite=True),
+    "game": lambda: udn_sim.bandit({"p": [1], "q": [1], "cost": 0.1, "steps": 9}, "nearest", out="out", overwrite=True),
+    "paper": lambda: udn_sim.paper(steps=9, runs=1, out="out", overwrite=True),
+    "study": compare,
+}
+
+
+@pytest.mark.parametrize("held", WRITERS)
+def test_no_kind_of_result_replaces_another(held, monkeypatch):
+    monkeypatch.setattr("udn_sim.plots.report.write_report", lambda study: None)  # It has tests of its own.
+    Path("go").touch()
+    WRITERS[held]()
+    before = contents("out")
+    for kind in WRITERS.keys() - {held}:
+        with pytest.raises(InputError, match=f"holds a {held}, which a {kind} cannot replace"):
+            WRITERS[kind]()
+        assert contents("out") == before
 
 
 @pytest.mark.parametrize("size_bytes", [0, 4000, 20_000], ids=["at once", "in the tables", "in the map"])
@@ -146,7 +168,7 @@ def test_a_mishap_at_any_step_of_the_swap_brings_the_old_files_back(earlier, mon
                 raise mishap
 
         monkeypatch.setattr(Path, "rename", rename_and_fail)
-        with pytest.raises(type(mishap)), staged(Path("out"), names, overwrite=True) as folder:
+        with pytest.raises(type(mishap)), staged(Path("out"), "run", names, overwrite=True) as folder:
             for name in names:
                 (folder / name).write_text("new")
         assert contents("out") == earlier

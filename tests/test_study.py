@@ -172,13 +172,6 @@ def test_modules_beside_a_policy_are_used_kept_and_watched(tmp_path):
     assert compare(["long/mine.py", "short/mine.py"], seeds=1).summary["reused_runs"] == 1
 
 
-def test_a_study_leaves_other_results_alone():
-    udn_sim.run("town.toml", out="study")
-    with pytest.raises(udn_sim.InputError, match="not from a study"):
-        compare()
-    assert udn_sim.load("study").summary["kind"] == "run"
-
-
 def test_intervals_match_scipy_and_cover_at_their_level():
     values = np.random.default_rng(1).normal(3, 2, (20_000, 5))
     found, expected = statistics.t_intervals(values), stats.ttest_1samp(values, 0, axis=1)

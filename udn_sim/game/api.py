@@ -81,4 +81,4 @@ def _play_all(
         "policies": figures,
         "versions": provenance.versions(),
     }
-    write_summary(folder, "game", summary)
+    write_summary(folder, GameResult.kind, summary)

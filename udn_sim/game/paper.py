@@ -63,9 +63,7 @@ def paper(
         names = "algorithm cost delay delay_std published_delay success success_std published_success regret regret_std"
         tables = pd.DataFrame(sorted(rows), columns=names.split())
         write_csv(tables, folder / TABLES)
-        write_summary(
-            folder, "paper", {**summary, "kind": "paper", "tables": json.loads(tables.to_json(orient="records"))}
-        )
+        write_summary(folder, PaperResult.kind, summary | {"tables": json.loads(tables.to_json(orient="records"))})
 
     return produce(out, PAPER_FILES, overwrite, PaperResult, write, _draw_figure)
 

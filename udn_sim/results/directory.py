@@ -7,15 +7,20 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import filelock
 
 from udn_sim.errors import InputError
 
-Result = TypeVar("Result")
+if TYPE_CHECKING:
+    from udn_sim.results.stored import StoredResult
+
+Result = TypeVar("Result", bound="StoredResult")
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
+STUDY_MARK = ".udn-sim-study"
+"""A study fills its directory bit by bit, so this claims it before there is a summary."""
 _LOCK, _PARTIAL, _REPLACED = ".lock", ".partial", ".replaced"
 
 
@@ -42,15 +47,28 @@ def claimed(directory: Path) -> Iterator[None]:
                 directory.rmdir()
 
 
+def replaceable(directory: Path, kind: str, names: Collection[str]) -> list[str]:
+    """Those of `names` that `directory` has. Refuses it unless they are from earlier results of the same kind."""
+    present, held = sorted(name for name in names if (directory / name).exists()), _kind_in(directory)
+    if held not in (None, kind):
+        raise InputError(f"{directory} holds a {held}, which a {kind} cannot replace; choose another directory")
+    if present and held is None:
+        raise InputError(f"{directory} already has {present[0]}, which is not from a finished {kind}; choose another")
+    return present
+
+
+def _kind_in(directory: Path) -> str | None:
+    try:
+        return read_summary(directory).get("kind")
+    except InputError:
+        return "study" if (directory / STUDY_MARK).exists() else None
+
+
 @contextlib.contextmanager
-def staged(directory: Path, names: Collection[str], overwrite: bool) -> Iterator[Path]:
+def staged(directory: Path, kind: str, names: Collection[str], overwrite: bool) -> Iterator[Path]:
     """A folder to write in. On success its files replace those of `names` in `directory`, the summary last."""
     with claimed(directory):
-        in_the_way = sorted(name for name in names if (directory / name).exists())
-        if in_the_way and not _holds_results(directory):
-            raise InputError(
-                f"{directory} already has {in_the_way[0]}, which is not from a finished run; choose another"
-            )
+        in_the_way = replaceable(directory, kind, names)
         if in_the_way and not overwrite:
             raise InputError(f"{directory} already holds results; choose another directory, or pass --overwrite")
         folder = directory / _PARTIAL
@@ -67,7 +85,7 @@ def produce(
     out: str | os.PathLike[str] | None,
     names: Collection[str],
     overwrite: bool,
-    reader: Callable[[Path, object], Result],
+    reader: type[Result],
     write: Callable[[Path], None],
     illustrate: Callable[[Result], None],
 ) -> Result:
@@ -76,10 +94,10 @@ def produce(
         scratch = tempfile.TemporaryDirectory(prefix="udn-sim-")
         write(Path(scratch.name))
         return reader(Path(scratch.name), scratch)
-    with staged(Path(out), names, overwrite) as folder:
+    with staged(Path(out), reader.kind, names, overwrite) as folder:
         write(folder)
-        illustrate(reader(folder, None))
-    return reader(Path(out), None)
+        illustrate(reader(folder))
+    return reader(Path(out))
 
 
 def swap_in(folder: Path, directory: Path, old_names: Collection[str]) -> None:
@@ -103,16 +121,9 @@ def swap_in(folder: Path, directory: Path, old_names: Collection[str]) -> None:
     shutil.rmtree(aside, ignore_errors=True)
 
 
-def _holds_results(directory: Path) -> bool:
-    try:
-        read_summary(directory)
-    except InputError:
-        return False
-    return True
-
-
 def write_summary(folder: Path, kind: str, summary: dict[str, Any]) -> None:
-    stamped = {"format_version": FORMAT_VERSION, "kind": kind, **summary}
+    stamp = {"format_version": FORMAT_VERSION, "kind": kind}
+    stamped = stamp | {key: value for key, value in summary.items() if key not in stamp}
     (folder / SUMMARY).write_text(json.dumps(stamped, indent=2, allow_nan=False) + "\n", encoding="utf-8")
 
 

@@ -15,7 +15,7 @@ import tomli_w
 from udn_sim.api import usable_cores
 from udn_sim.errors import InputError
 from udn_sim.results import provenance, statistics
-from udn_sim.results.directory import SUMMARY, claimed, read_summary, swap_in, write_summary
+from udn_sim.results.directory import STUDY_MARK, claimed, read_summary, replaceable, swap_in, write_summary
 from udn_sim.results.spreadsheet import write_csv
 from udn_sim.results.study import RUN_FOLDERS, RUN_TABLE, STUDY_FILES, Study
 from udn_sim.schema.files import with_files
@@ -26,7 +26,6 @@ from udn_sim.study.jobs import PHASES, Job, steady_from_s
 from udn_sim.study.plan import Case, Plan
 from udn_sim.study.workers import on_local_workers
 
-_MARK = ".udn-sim-study"
 _NOT_FIGURES = {"format_version", "kind", "name", "seed", "policy", "policy_sha256", "projection"}
 
 
@@ -82,19 +81,12 @@ def compare(
 
 def _adopt(directory: Path) -> Path:
     """Make sure that whatever a study will replace here is a study's, and clear what a killed one left."""
-    if not (directory / _MARK).exists():
-        for name in (*STUDY_FILES, RUN_FOLDERS, provenance.INPUTS):
-            if (directory / name).exists() and not _holds_study(directory):
-                raise InputError(f"{directory} already has {name}, which is not from a study; choose another directory")
-        (directory / _MARK).touch()
+    replaceable(directory, Study.kind, (*STUDY_FILES, RUN_FOLDERS, provenance.INPUTS))
+    (directory / STUDY_MARK).touch()
     (directory / RUN_FOLDERS).mkdir(exist_ok=True)
     for leftover in (directory / RUN_FOLDERS).glob(".partial-*"):
         shutil.rmtree(leftover, ignore_errors=True)
     return directory / RUN_FOLDERS
-
-
-def _holds_study(directory: Path) -> bool:
-    return (directory / SUMMARY).exists() and read_summary(directory).get("kind") == "study"
 
 
 def _is_finished(folder: Path) -> bool:
@@ -158,6 +150,6 @@ def _conclude(
         write_csv(runs.drop(columns="directory"), folder / "runs.csv")
         write_csv(statistics.means(runs, list(plan.vary)), folder / "means.csv")
         write_csv(statistics.differences(runs, list(plan.vary), plan.baseline), folder / "differences.csv")
-        write_summary(folder, "study", summary)
-        swap_in(folder, directory, [name for name in STUDY_FILES if (directory / name).exists()])
+        write_summary(folder, Study.kind, summary)
+        swap_in(folder, directory, replaceable(directory, Study.kind, STUDY_FILES))
     return Study(directory)
