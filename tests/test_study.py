@@ -1,9 +1,11 @@
 import csv
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from importlib import resources
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from scipy import stats
 import udn_sim
 from udn_sim.cli import main
 from udn_sim.results import provenance, statistics
+from udn_sim.study import identity
 
 SCENARIO = """duration_s = 8
 [[cells]]
@@ -95,6 +98,16 @@ def test_only_what_changed_is_run_again(tmp_path, monkeypatch):
     assert compare("thompson", seeds=1).summary["reused_runs"] == 0
 
 
+def test_a_checkout_and_a_wheel_of_it_are_the_same_engine(tmp_path, monkeypatch):
+    of_checkout, wheel = identity.engine_digest(), shutil.copytree(udn_sim.__path__[0], tmp_path / "udn_sim")
+    for shipped in ("policies", "scenarios"):
+        shutil.copytree(resources.files(f"udn_sim.{shipped}"), wheel / shipped, dirs_exist_ok=True)
+    monkeypatch.setattr(identity, "_PACKAGE", wheel)
+    assert identity.engine_digest.__wrapped__() == of_checkout
+    (wheel / "clock.py").write_text("")
+    assert identity.engine_digest.__wrapped__() != of_checkout
+
+
 def test_a_killed_study_resumes_to_the_same_table(tmp_path):
     command = [sys.executable, "-m", "udn_sim", "compare", "town.toml", "--seeds=16", "--workers=1", "--out=killed"]
     process = subprocess.Popen(command, start_new_session=True)
@@ -151,6 +164,14 @@ def test_a_class_in_memory_runs_and_names_stay_text(tmp_path):
 def test_a_faulty_study_is_refused_before_anything_runs(tmp_path, options, message):
     with pytest.raises(udn_sim.InputError, match=message):
         compare(**options)
+    assert not (tmp_path / "study").exists()
+
+
+def test_an_oversized_file_is_refused_before_it_is_copied(tmp_path, monkeypatch):
+    monkeypatch.setattr("udn_sim.formats.tables.MAX_BYTES", 100)
+    (tmp_path / "more.csv").write_text("x_m,y_m\n" + "".join(f"{10 * n},{n * n}\n" for n in range(30)))
+    with pytest.raises(udn_sim.InputError, match=r"more\.csv: the file is over the limit"):
+        compare(vary={"cells.0.layout.path": ["sites.csv", "more.csv"]})
     assert not (tmp_path / "study").exists()
 
 

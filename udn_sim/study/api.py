@@ -22,7 +22,7 @@ from udn_sim.schema.files import with_files
 from udn_sim.schema.loading import ScenarioLike, as_tables
 from udn_sim.simulation import Progress
 from udn_sim.study.cluster import on_cluster
-from udn_sim.study.jobs import PHASES, Job, steady_from_s
+from udn_sim.study.jobs import PHASE_FIGURES, Job, clear_partial_folders, partial_folder, steady_from_s
 from udn_sim.study.plan import Case, Plan
 from udn_sim.study.workers import on_local_workers
 
@@ -55,9 +55,8 @@ def compare(
     with claimed(directory):
         runs_folder = _adopt(directory)
         planned = list(plan.jobs(directory / provenance.INPUTS))
-        by_seed = sorted(
-            (job for _, job in planned), key=lambda job: job.seed
-        )  # A study cut short then has whole pairs.
+        # Seed by seed, so that a study that is cut short has whole pairs.
+        by_seed = sorted((job for _, job in planned), key=lambda job: job.seed)
         missing = {job.name: job for job in by_seed if not _is_finished(runs_folder / job.name)}
         if scheduler and missing:
             ending = on_cluster(missing.values(), runs_folder, scheduler)
@@ -84,8 +83,7 @@ def _adopt(directory: Path) -> Path:
     replaceable(directory, Study.kind, (*STUDY_FILES, RUN_FOLDERS, provenance.INPUTS))
     (directory / STUDY_MARK).touch()
     (directory / RUN_FOLDERS).mkdir(exist_ok=True)
-    for leftover in (directory / RUN_FOLDERS).glob(".partial-*"):
-        shutil.rmtree(leftover, ignore_errors=True)
+    clear_partial_folders(directory / RUN_FOLDERS)
     return directory / RUN_FOLDERS
 
 
@@ -103,10 +101,8 @@ def _figures_in(folder: Path) -> dict[str, Any]:
     figures = {
         key: value for key, value in summary.items() if key not in _NOT_FIGURES and not isinstance(value, dict | list)
     }
-    counts = {f"outcome_{outcome}": count for outcome, count in summary["outcomes"].items()} | summary[
-        "failure_classes"
-    ]
-    return figures | counts | json.loads((folder / PHASES).read_bytes())
+    outcomes = {f"outcome_{outcome}": count for outcome, count in summary["outcomes"].items()}
+    return figures | outcomes | summary["failure_classes"] | json.loads((folder / PHASE_FIGURES).read_bytes())
 
 
 def _conclude(
@@ -144,8 +140,7 @@ def _conclude(
         "scenario_toml": scenario_toml,
         "versions": provenance.versions(),
     }
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=directory / RUN_FOLDERS) as scratch:
-        folder = Path(scratch)
+    with partial_folder(directory / RUN_FOLDERS) as folder:
         runs.to_parquet(folder / RUN_TABLE)
         write_csv(runs.drop(columns="directory"), folder / "runs.csv")
         write_csv(statistics.means(runs, list(plan.vary)), folder / "means.csv")

@@ -14,7 +14,7 @@ from udn_sim.errors import InputError
 from udn_sim.results.provenance import INPUTS, keep_inputs
 from udn_sim.schema.files import named_files, with_files
 from udn_sim.study.identity import engine_digest
-from udn_sim.study.jobs import Job, do
+from udn_sim.study.jobs import Job, do, partial_folder
 
 _CONNECT_S, _JOBS_AHEAD = 10, 4
 
@@ -41,8 +41,7 @@ def _archive(files: dict[Path, Path]) -> bytes:
 
 
 def _store(job: Job, archive: bytes, runs_folder: Path) -> None:
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=runs_folder) as scratch:
-        folder = Path(scratch, "run")
+    with partial_folder(runs_folder) as folder:
         zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
         keep_inputs(job.tables, folder, link=True)
         folder.rename(runs_folder / job.name)

@@ -16,7 +16,8 @@ from udn_sim.policy.loader import PolicyChoice
 from udn_sim.results import provenance
 
 _PACKAGE = Path(__file__).parents[1]
-_NOT_IN_RESULTS = ("cli", "plots", "game", "verification")
+# Shipped files lie inside the package only when it came from a wheel. Each run's name covers its own policy.
+_NOT_IN_ENGINE = ("cli", "plots", "game", "verification", "policies", "scenarios")
 
 
 def digest(*parts: Any) -> str:
@@ -26,9 +27,7 @@ def digest(*parts: Any) -> str:
 @functools.cache
 def engine_digest() -> str:
     """Of the source itself, since a checkout changes while its version number does not."""
-    files = sorted(
-        file for file in _PACKAGE.rglob("*.py") if file.relative_to(_PACKAGE).parts[0] not in _NOT_IN_RESULTS
-    )
+    files = sorted(file for file in _PACKAGE.rglob("*.py") if file.relative_to(_PACKAGE).parts[0] not in _NOT_IN_ENGINE)
     return digest([provenance.sha256_of(file) for file in files])
 
 

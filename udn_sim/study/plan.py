@@ -12,15 +12,16 @@ from typing import Any
 from udn_sim import plugins
 from udn_sim.api import resolve
 from udn_sim.errors import InputError, did_you_mean
-from udn_sim.policy.loader import as_table, by_label
+from udn_sim.policy.loader import PolicyLike, as_table, by_label
 from udn_sim.results import provenance
 from udn_sim.results.study import as_column
-from udn_sim.schema.files import with_files
+from udn_sim.schema.files import named_files, with_files
 from udn_sim.schema.limits import MAX_RUNS
 from udn_sim.schema.loading import ScenarioLike, as_tables, load_scenario, plain
 from udn_sim.schema.text import policy_label
 from udn_sim.study import identity
 from udn_sim.study.jobs import Job
+from udn_sim.world.layers import Layers
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,27 @@ class Case:
     tables: dict[str, Any]
     policy_digest: str
     policy_pickle: bytes | None
+
+    @classmethod
+    def of(
+        cls,
+        label: str,
+        shown: dict[str, Any],
+        scenario: ScenarioLike,
+        policy: PolicyLike | None,
+        settings: Mapping[str, Any],
+        is_remote: bool,
+    ) -> "Case":
+        table, given_class = as_table(policy) if policy else ({}, None)
+        for option in table:
+            if f"ncl.policy.{option}" in settings:
+                raise InputError(f"policy {label} sets {option}, and so does ncl.policy.{option}; leave out one")
+        resolved, choice = resolve(scenario, policy, None, settings)
+        is_object = given_class is not None
+        # A local worker imports a named policy afresh. A remote one has only what we send.
+        must_pickle = is_object or (is_remote and _needs_unsent_modules(choice.cls, resolved.ncl.policy.kind))
+        code = identity.pickled(choice.cls) if must_pickle else None
+        return cls(label, shown, as_tables(resolved), identity.policy_digest(choice, is_object), code)
 
 
 class Plan:
@@ -55,34 +77,16 @@ class Plan:
             raise InputError(
                 f"the baseline '{baseline}' is not among the policies; {did_you_mean(self.baseline, labelled)}"
             )
-        count = (
-            len(labelled) * math.prod(map(len, self.vary.values())) * (seeds if isinstance(seeds, int) else len(seeds))
-        )
-        if not 1 <= count <= MAX_RUNS:
-            raise InputError(f"a study must have between 1 and {MAX_RUNS:,} runs, not {count:,}")
-        self.seeds = plain(range(self.scenario.seed, self.scenario.seed + seeds) if isinstance(seeds, int) else seeds)
-        if len(set(self.seeds)) < len(self.seeds) or not all(
-            type(seed) is int and 0 <= seed < 2**63 for seed in self.seeds
-        ):
-            raise InputError("seeds must be a number of seeds, or different whole numbers from 0 up")
-        self.cases = []
+        self.seeds = _seeds_of(seeds, self.scenario.seed, len(labelled) * math.prod(map(len, self.vary.values())))
         choices = [zip(values, as_column(values), strict=True) for values in self.vary.values()]
+        self.cases = []
         for (label, policy), pairs in itertools.product(labelled.items(), itertools.product(*choices)):
             setting = {key: value for key, (value, _) in zip(self.vary, pairs, strict=True)}
-            for option in as_table(policy)[0] if policy else ():
-                if f"ncl.policy.{option}" in {**settings, **setting}:
-                    raise InputError(f"policy {label} sets {option}, and so does ncl.policy.{option}; leave out one")
-            resolved, choice = resolve(scenario, policy, None, {**settings, **setting})
-            is_object = policy is not None and as_table(policy)[1] is not None
-            # A local worker imports a named policy afresh. A remote one has only what we send.
-            file = plugins.file_of(resolved.ncl.policy.kind)
-            sent = {member.resolve() for member in plugins.bundle(file).values()} if file else set()
-            has_modules = any(
-                Path(getattr(m, "__file__", "")).resolve() not in sent for m in identity.own_modules(choice.cls)
-            )
-            code = identity.pickled(choice.cls) if is_object or (is_remote and has_modules) else None
             shown = {key: value for key, (_, value) in zip(self.vary, pairs, strict=True)}
-            self.cases.append(Case(label, shown, as_tables(resolved), identity.policy_digest(choice, is_object), code))
+            self.cases.append(Case.of(label, shown, scenario, policy, {**settings, **setting}, is_remote))
+        # Each file's reader knows its limit, and must have its say before the file is copied.
+        for case in {tuple(named_files(case.tables)): case for case in self.cases}.values():
+            Layers(load_scenario(case.tables))
 
     def jobs(self, inputs_folder: Path) -> Iterator[tuple[Case, Job]]:
         """Files are first copied into `inputs_folder`, where an edit during the study cannot reach them."""
@@ -104,6 +108,22 @@ class Plan:
             digest = identity.digest(tables, case.policy_digest, provenance.versions(), identity.engine_digest())
             located = with_files(tables, inputs_folder.joinpath)
             yield from ((case, Job(f"{digest}-seed{seed}", located, seed, case.policy_pickle)) for seed in self.seeds)
+
+
+def _needs_unsent_modules(cls: type, reference: str) -> bool:
+    file = plugins.file_of(reference)
+    sent = {member.resolve() for member in plugins.bundle(file).values()} if file else set()
+    return any(Path(getattr(module, "__file__", "")).resolve() not in sent for module in identity.own_modules(cls))
+
+
+def _seeds_of(seeds: int | Sequence[int], first_seed: int, cases: int) -> list[int]:
+    runs = cases * (seeds if isinstance(seeds, int) else len(seeds))
+    if not 1 <= runs <= MAX_RUNS:
+        raise InputError(f"a study must have between 1 and {MAX_RUNS:,} runs, not {runs:,}")
+    listed = plain(range(first_seed, first_seed + seeds) if isinstance(seeds, int) else seeds)
+    if len(set(listed)) < len(listed) or not all(type(seed) is int and 0 <= seed < 2**63 for seed in listed):
+        raise InputError("seeds must be a number of seeds, or different whole numbers from 0 up")
+    return listed
 
 
 def _values_of(key: str, values: Any) -> list[Any]:
