@@ -16,14 +16,17 @@ from udn_sim.results.timeline import LearningCounts, count_learning, count_lists
 
 ODD_NAME = r"_mine$\nonsense$.py"
 ROUNDS = [
-    (1.0, 0, [2, 1, 3], [2, 1], [1], 3, 0.3, "success"),
-    (2.0, 0, [2, 1], [2, 1], [], 2, 0.2, None),
-    (3.0, 0, [1, 2], [1], [1], 1, 0.1, "rejected"),
-    (4.0, 1, [0], [0], [0], 2, 0.2, "success"),
-    (20.0, 0, [3, 1], [3, 1], [3, 1], 4, 0.5, "success"),  # A parallel scan.
-    (25.0, 0, [], [], [], 0, 0.0, None),
+    (1.0, 0, [2, 1, 3], [2, 1], [1], 3, 0.3, "success", "report"),
+    (2.0, 0, [2, 1], [2, 1], [], 2, 0.2, None, "no_hit"),
+    (3.0, 0, [1, 2], [1], [1], 1, 0.1, "rejected", "report"),
+    (4.0, 1, [0], [0], [0], 2, 0.2, "success", "report"),
+    (20.0, 0, [3, 1], [3, 1], [3, 1], 4, 0.5, "success", "report"),  # A parallel scan.
+    (25.0, 0, [], [], [], 0, 0.0, None, "empty_list"),
+    (24.8, 1, [0], [0], [0], 2, 0.2, "unfinished", "report"),
+    (24.9, 1, [0], [0], [], 1, 0.1, None, "unfinished"),
 ]
 HANDOVERS = [(1.1, 0, 1, "success"), (3.1, 0, 1, "rejected"), (4.1, 1, 0, "success"), (20.1, 0, 3, "success")]
+HANDOVERS += [(24.9, 1, 0, "unfinished")]
 
 
 def opened(folder, **summary):
@@ -49,7 +52,7 @@ def game(tmp_path):
 def run(tmp_path, monkeypatch):
     monkeypatch.setattr("udn_sim.results.run._BATCH_ROWS", 4)
     tables = {
-        "rounds": (ROUNDS, "time_s source proposed examined heard measurements cost outcome"),
+        "rounds": (ROUNDS, "time_s source proposed examined heard measurements cost outcome ended_by"),
         "handovers": (HANDOVERS, "time_s source target outcome"),
         "link_failures": ([5.0, 15.0, 16.0], "time_s"),
         "ues": ([(0, 25)] * 5 + [(0, 10), (5, 20)], "enter_s leave_s"),
@@ -91,7 +94,7 @@ def test_a_games_learning_curves_are_rates_within_intervals(game):
 def test_a_runs_learning_curves(run):
     curves = [ax.lines[0].get_xydata().T for ax in plots.learning(run, bin_s=10).axes]
     assert_allclose(curves[0][0], [5, 15, 22.5])
-    expected = [[1.2 / 4, nan, 0.5 / 2], [8 / 2, nan, 4], [2 / 3, nan, 1], [60 / 65, 2, 0]]
+    expected = [[1.2 / 4, nan, 0.5 / 2], [8 / 2, nan, 7], [2 / 3, nan, 1], [60 / 65, 2, 0]]
     assert_allclose([values for _, values in curves], expected)
 
 

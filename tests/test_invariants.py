@@ -122,8 +122,13 @@ def check_summary(run, uses_lists):
         assert (summary[name], summary[f"{name}_per_ue_minute"]) == (count, pytest.approx(count / ue_s * 60))
     assert counts["ping_pongs"] <= counts["short_stays"] <= counts["handover_successes"]
     assert Counter(summary["outcomes"]) == Counter(handovers.outcome)
-    reward = pytest.approx(((rounds.outcome == "success") - rounds.cost).mean(), abs=1e-6) if len(rounds) else None
-    assert summary["net_reward_per_round"] == reward
+    finished = rounds[(rounds.outcome != "unfinished") & (rounds.ended_by != "unfinished")]
+    for name, values in {
+        "success_per_attempt": handovers.outcome[handovers.outcome != "unfinished"] == "success",
+        "success_per_round": finished.outcome == "success",
+        "net_reward_per_round": (finished.outcome == "success") - finished.cost,
+    }.items():
+        assert summary[name] == (pytest.approx(values.mean(), abs=1e-6) if len(values) else None)
     assert (failures.end_s - failures.time_s).sum() - 1e-6 <= summary["outage_s"] <= ue_s + 1e-6
     assert run.cells.mean_load.between(0, 1 + 1e-9).all()
     assert np.isfinite(run.handovers[["source_rsrp_dbm", "target_rsrp_dbm", "target_load"]]).all(axis=None)

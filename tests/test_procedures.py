@@ -117,4 +117,5 @@ def test_access_is_judged_when_execution_ends(script):
 def test_an_attempt_under_way_at_the_end_is_unfinished(script, end_ms, outage_s):
     run = script(FADES_AT_1000, GOOD, duration_ms=end_ms)
     assert attempts(run) == [(1040, 1, "unfinished", end_ms)]
+    assert (run.summary["handover_attempts"], run.summary["success_per_attempt"]) == (1, None)
     assert (run.summary["handover_failures"], run.summary["outage_s"]) == (0, pytest.approx(outage_s))

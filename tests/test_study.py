@@ -53,7 +53,7 @@ def test_each_run_equals_the_same_run_alone_and_a_policy_equals_itself():
     assert inside.summary == alone.summary
     twin = study.differences[study.differences.policy == "thompson,discount=1.0"].dropna()
     assert len(twin) > 20 and (twin[["mean", "low", "high"]] == 0).all().all() and not twin.significant.any()
-    second_half = alone.handovers[alone.handovers.time_s >= 4]
+    second_half = alone.handovers.query("time_s >= 4 and outcome != 'unfinished'")
     assert study.runs.steady_success_per_attempt.iloc[-1] == pytest.approx((second_half.outcome == "success").mean())
 
 

@@ -150,7 +150,8 @@ def test_charts_show_the_tables_numbers(study):
     curve = drawn(plots.sweep(study).axes[0], FORMULA).get_xydata()
     assert curve == pytest.approx(np.array([(n, runs(study, FORMULA, n).success_per_attempt.mean()) for n in (2, 8)]))
     pooled = drawn(plots.study_learning(study, policies=FORMULA, bin_s=6).axes[2], "success_per_attempt")
-    assert pooled.get_ydata()[0] == pytest.approx(mine.handover_successes.sum() / mine.handover_attempts.sum())
+    successes, failures = mine.handover_successes.sum(), mine.handover_failures.sum()
+    assert pooled.get_ydata()[0] == pytest.approx(successes / (successes + failures))
     panels = plots.study_failures(study, policies=FORMULA).axes
     for panel, total in zip(panels, (mine.handover_failures, mine.link_failures), strict=True):
         assert sum(bar.get_width() for bar in panel.patches) == pytest.approx(total.sum() / mine.ue_minutes.sum())

@@ -26,7 +26,7 @@ def failure_causes(run: Run, ax: charts.Panels | None = None) -> Figure:
     summary, counts = run.summary, _count_link_failures(run)
     failed = np.array([summary["outcomes"][outcome] for outcome in OUTCOME_NAMES])
     attempts.barh(range(len(failed)), failed, 0.65, color="#6b6b6b")
-    title = f"{failed.sum():,} of {plural(summary['handover_attempts'], 'attempt')} failed"
+    title = f"{failed.sum():,} of {plural(failed.sum() + summary['handover_successes'], 'finished attempt')} failed"
     _label_bars(attempts, OUTCOME_NAMES.values(), failed, title, "Failed attempts")
     classes = [*FAILURE_CLASSES, _NEVER_BACK]
     stacked = np.zeros(len(classes), int)

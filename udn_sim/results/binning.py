@@ -10,6 +10,7 @@ import shapely
 
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.results.run import Run
+from udn_sim.results.summary import ENDINGS, is_finished
 
 MAX_BINS = 1_000_000
 _TABLES = {"attempt": "handovers", "round": "rounds"}
@@ -97,9 +98,9 @@ def counted_rows(run: Run, table: str, *columns: str) -> Iterator[pd.DataFrame]:
 
 def tries(run: Run, per: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Batches of where attempts or rounds began and whether they succeeded, without warm-up and unfinished ones."""
-    endings = ["outcome", "ended_by"] if per == "round" else ["outcome"]
-    for rows in counted_rows(run, _TABLES[per], *endings):
-        finished = ~rows[endings].isin(["unfinished"]).to_numpy().any(axis=1)
+    table = _TABLES[per]
+    for rows in counted_rows(run, table, *ENDINGS[table]):
+        finished = is_finished(table, rows)
         yield places_of(rows)[finished], rows.outcome.isin(["success"]).to_numpy()[finished]
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from udn_sim.results.binning import counted_rows
 from udn_sim.results.run import Run
+from udn_sim.results.summary import is_finished
 
 _PAIR = ["source", "target"]
 
@@ -17,7 +18,7 @@ def count_pairs(run: Run) -> pd.DataFrame:
     """`attempts` and `successes` by `source` and `target`, without the warm-up and unfinished attempts."""
     counts = _no_pairs("attempts", "successes")
     for rows in counted_rows(run, "handovers", *_PAIR, "outcome"):
-        rows = rows[rows.outcome != "unfinished"].assign(attempts=1, successes=lambda rows: rows.outcome == "success")
+        rows = rows[is_finished("handovers", rows)].assign(attempts=1, successes=lambda rows: rows.outcome == "success")
         counts = counts.add(rows.groupby(_PAIR)[["attempts", "successes"]].sum(), fill_value=0)
     return counts.astype(int)
 

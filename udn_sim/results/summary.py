@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 OUTCOMES = ("success", "rejected", "report_lost", "link_failed", "command_lost", "access_failed", "unfinished")
 ROUND_ENDS = ("report", "no_hit", "empty_list", "a2_cleared", "link_failure", "unfinished")
-_SUSPICIOUS_OUTAGE, _SUSPICIOUS_LOSS = 0.1, 0.35
 FAILURE_CLASSES = ("too_late", "too_early", "wrong_cell", "same_cell")
+ENDINGS = {"handovers": ("outcome",), "rounds": ("outcome", "ended_by")}
+"""The columns that can mark a table's row as unfinished."""
+_SUSPICIOUS_OUTAGE, _SUSPICIOUS_LOSS = 0.1, 0.35
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,12 @@ class Totals:
     mean_loads: np.ndarray
 
 
+def is_finished(table: str, rows: pa.RecordBatch | pd.DataFrame) -> np.ndarray:
+    """Nobody knows how the other rows would have ended, so every rate of success leaves them out."""
+    is_cut = (pc.equal(pa.array(rows[column], pa.string()), "unfinished") for column in ENDINGS[table])
+    return ~np.any([np.asarray(flags.fill_null(False)) for flags in is_cut], axis=0)
+
+
 def count_rows(table: str, batch: pa.RecordBatch, warmup_s: float) -> dict[str, Any]:
     """What one batch adds to the counts. A row counts if it began after the warm-up."""
     counted = batch["time_s"].to_numpy() >= warmup_s
@@ -33,8 +43,10 @@ def count_rows(table: str, batch: pa.RecordBatch, warmup_s: float) -> dict[str, 
     for name in {"measurements", "short_stay", "ping_pong"}.intersection(batch.schema.names):
         counts[name] = int(batch[name].to_numpy(zero_copy_only=False)[counted].sum())
     if table == "rounds":
+        costs = batch["cost"].to_numpy()[counted & is_finished(table, batch)]
+        counts["finished_rounds"] = len(costs)
         # In whole nano-units, so that the sum does not depend on where batches end.
-        counts["nano_cost"] = int(np.rint(batch["cost"].to_numpy()[counted] * 1e9).astype(np.int64).sum())
+        counts["finished_nano_cost"] = int(np.rint(costs * 1e9).astype(np.int64).sum())
     for name in {"outcome", "ended_by", "failure_class"}.intersection(batch.schema.names):
         for entry in batch[name].filter(counted).value_counts().to_pylist():
             counts[f"{table}.{name}.{entry['values']}"] = entry["counts"]
@@ -47,13 +59,14 @@ def ratio(cases: float, among: float) -> float | None:
 
 def figures(counts: Counter[str], totals: Totals) -> dict[str, Any]:
     outcomes = {outcome: counts[f"handovers.outcome.{outcome}"] for outcome in OUTCOMES}
-    round_successes = counts["rounds.outcome.success"]
+    finished_attempts = counts["handovers"] - outcomes["unfinished"]
+    finished_rounds, round_successes = counts["finished_rounds"], counts["rounds.outcome.success"]
     amounts = {
         "rounds": counts["rounds"],
         "measurements": counts["measurements"] + totals.unlisted_measurements,
         "handover_attempts": counts["handovers"],
         "handover_successes": outcomes["success"],
-        "handover_failures": counts["handovers"] - outcomes["success"] - outcomes["unfinished"],
+        "handover_failures": finished_attempts - outcomes["success"],
         "ping_pongs": counts["ping_pong"],
         "short_stays": counts["short_stay"],
         "link_failures": counts["link_failures"],
@@ -65,11 +78,11 @@ def figures(counts: Counter[str], totals: Totals) -> dict[str, Any]:
     return {
         "ue_minutes": totals.ue_s / 60,
         **amounts,
-        "success_per_attempt": ratio(outcomes["success"], counts["handovers"]),
-        "success_per_round": ratio(round_successes, counts["rounds"]),
+        "success_per_attempt": ratio(outcomes["success"], finished_attempts),
+        "success_per_round": ratio(round_successes, finished_rounds),
         "ping_pongs_per_success": ratio(counts["ping_pong"], outcomes["success"]),
         "measurements_per_success": ratio(amounts["measurements"], outcomes["success"]),
-        "net_reward_per_round": ratio(round_successes - counts["nano_cost"] / 1e9, counts["rounds"]),
+        "net_reward_per_round": ratio(round_successes - counts["finished_nano_cost"] / 1e9, finished_rounds),
         **{f"{name}_per_ue_minute": ratio(amount, totals.ue_s / 60) for name, amount in amounts.items()},
         "outcomes": outcomes,
         "rounds_ended_by": {end: counts[f"rounds.ended_by.{end}"] for end in ROUND_ENDS},

@@ -9,6 +9,7 @@ import pandas as pd
 
 from udn_sim.errors import InputError
 from udn_sim.results.run import Run
+from udn_sim.results.summary import ENDINGS, is_finished
 
 MAX_INTERVALS = 2000
 _EVENTS_PER_INTERVAL, _FEWEST_INTERVALS, _MOST_INTERVALS = 500, 6, 40
@@ -35,7 +36,7 @@ def _share(cases: np.ndarray, among: np.ndarray) -> np.ndarray:
 class LearningCounts:
     edges_s: np.ndarray
     amounts: pd.DataFrame
-    """One row for each interval. Amounts, unlike their ratios, add up over runs."""
+    """By interval; `rounds` and `attempts` are the finished ones. Unlike ratios, amounts add up over runs."""
 
     @classmethod
     def pooled(cls, counts: Iterable["LearningCounts"]) -> "LearningCounts":
@@ -73,10 +74,13 @@ def count_learning(run: Run, bin_s: float | None = None) -> LearningCounts:
         for name, weight in weights.items():
             amounts[name] += np.bincount(_interval_of(edges_s, rows), weight, len(amounts))
 
-    for rows in run.batches("rounds", ["time_s", "measurements", "cost", "outcome"]):
-        add(rows, rounds=None, measurements=rows.measurements, net_reward=rows.outcome.isin(["success"]) - rows.cost)
+    for rows in run.batches("rounds", ["time_s", "measurements", "cost", *ENDINGS["rounds"]]):
+        finished = rows[is_finished("rounds", rows)]
+        add(rows, measurements=rows.measurements)
+        add(finished, rounds=None, net_reward=finished.outcome.isin(["success"]) - finished.cost)
     for rows in run.batches("handovers", ["time_s", "outcome"]):
-        add(rows, attempts=None, successes=rows.outcome.isin(["success"]))
+        finished = rows[is_finished("handovers", rows)]
+        add(finished, attempts=None, successes=finished.outcome.isin(["success"]))
     for rows in run.batches("link_failures", ["time_s"]):
         add(rows, link_failures=None)
     if summary["policy"] is None:
@@ -156,7 +160,7 @@ def count_lists(run: Run, cell: int | None = None, bin_s: float | None = None) -
         np.add.at(heard, where(each["heard"], "heard"), 1)
     # A parallel scan can hear several cells, and only this table says which was tried.
     for rows in run.batches("handovers", ["time_s", "source", "target", "outcome"]):
-        rows = rows[(rows.source == cell) & rows.target.isin(candidates) & (rows.outcome != "unfinished")]
+        rows = rows[(rows.source == cell) & rows.target.isin(candidates) & is_finished("handovers", rows)]
         np.add.at(attempts, where(rows, "target"), 1)
         np.add.at(successes, where(rows[rows.outcome == "success"], "target"), 1)
     return ListCounts(cell, candidates, edges_s, rounds, places, examined, heard, attempts, successes)
