@@ -121,6 +121,13 @@ def test_thousands_of_link_failures_become_discs_in_proportion(make_run):
     assert discs.get_sizes()[1] / discs.get_sizes()[0] == pytest.approx(4)
 
 
+def test_discs_cover_little_of_a_small_map_where_links_fail_everywhere(make_run):
+    run = make_run(failures=[(1, x_m, y_m) for x_m in range(5, 300, 10) for y_m in range(5, 200, 10)])
+    ax = Figure((3, 2), dpi=72).add_axes((0, 0, 1, 1))
+    discs = drawn(success_map(run, ax, bin_m=20), "link-failures")
+    assert 0.01 < np.pi / 4 * discs.get_sizes().sum() / (ax.bbox.width * ax.bbox.height) < 0.025
+
+
 def test_tiers_and_sectors_are_told_apart(make_run):
     figure = plot(make_run(cells=[(0, "macro", 100, 100, 90), (1, "pico", 200, 50, np.nan)]))
     assert drawn(figure, "site, macro").get_marker() != drawn(figure, "site, pico").get_marker()

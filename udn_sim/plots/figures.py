@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from udn_sim.errors import InputError
 
-INK = "#222222"
+INK, RED = "#222222", "#e8391d"
 FONT_PT = 8.5
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Properties for any text that may hold a user's words."""

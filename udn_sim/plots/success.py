@@ -18,16 +18,17 @@ from udn_sim.errors import InputError
 from udn_sim.plots import basemap
 from udn_sim.plots.basemap import Frame
 from udn_sim.plots.charts import Key
-from udn_sim.plots.figures import figure_of
+from udn_sim.plots.figures import RED, figure_of
 from udn_sim.results.binning import SuccessCounts, count_successes, link_failure_places, places_of, tries
 from udn_sim.results.run import Run
 from udn_sim.results.wording import headline, plural
 
 MIN_ATTEMPTS = 5
-_UNTRIED, _THIN, _FAILURE = "#e3e3e3", "#bdbdbd", "#e8391d"
+_UNTRIED, _THIN = "#e3e3e3", "#bdbdbd"
 _MOST_SINGLE_MARKS = 150
 _LEAST_DISC_SPACING_PT = 11
 _WIDEST_DISC = 0.5  # As a share of the discs' spacing, so that the colours under them still show.
+_MOST_COVERED = 0.025  # The share of a map that all its discs may cover, for when links fail everywhere.
 _SAMPLED_PLACES, _LEAST_SHARE_ON_STREETS = 500, 0.98
 
 
@@ -144,7 +145,7 @@ def _draw_single_tries(ax: Axes, run: Run, per: str, scale: ScalarMappable) -> K
 
 
 def _draw_failure_crosses(ax: Axes, run: Run) -> Key:
-    style: dict[str, Any] = {"marker": "X", "ms": 5.5, "mfc": _FAILURE, "mec": "white", "mew": 0.5, "ls": "none"}
+    style: dict[str, Any] = {"marker": "X", "ms": 5.5, "mfc": RED, "mec": "white", "mew": 0.5, "ls": "none"}
     places_m = np.vstack([np.empty((0, 2)), *link_failure_places(run)])
     ax.plot(*places_m.T, zorder=basemap.EVENTS, gid="link-failures", **style)
     return [(Line2D([], [], **style), "link failure")] if len(places_m) else []
@@ -167,11 +168,13 @@ def draw_failure_discs(ax: Axes, counts: SuccessCounts, pt_per_m: float, peers: 
     failures = in_blocks[in_blocks > 0]
     most = max(int(_summed_in_blocks(each.link_failures, side).max()) for each in (counts, *peers))
     x_m, y_m = _summed_in_blocks(counts.link_failure_sums_m, side)[:, in_blocks > 0] / failures
-    each_pt2 = min(_WIDEST_DISC * side * bin_pt, 9) ** 2 / max(most, 4)
+    total = max(each.link_failures.sum() for each in (counts, *peers))
+    widest_pt, room_pt2 = min(_WIDEST_DISC * side * bin_pt, 9), _MOST_COVERED * counts.tried.size * bin_pt**2
+    each_pt2 = min(widest_pt**2 / max(most, 4), 4 / np.pi * room_pt2 / total)  # Of a diameter squared.
     # The white rim sets a disc off from green for readers who cannot tell red from it.
     style: dict[str, Any] = {"linewidths": 0, "zorder": basemap.EVENTS}
-    ax.scatter(x_m, y_m, (np.sqrt(each_pt2 * failures) + 0.8) ** 2, color="white", **style)
-    ax.scatter(x_m, y_m, each_pt2 * failures, color=_FAILURE, gid="link-failures", **style)
-    style = {"marker": "o", "color": _FAILURE, "mew": 0, "ls": "none"}
+    ax.scatter(x_m, y_m, (np.sqrt(each_pt2 * failures) + 0.6) ** 2, color="white", **style)
+    ax.scatter(x_m, y_m, each_pt2 * failures, color=RED, gid="link-failures", **style)
+    style = {"marker": "o", "color": RED, "mew": 0, "ls": "none"}
     shown = sorted({max(most // 5, 1), most})
     return [(Line2D([], [], ms=math.sqrt(each_pt2 * n), **style), plural(n, "link failure")) for n in shown]
