@@ -1,10 +1,13 @@
 """Failure causes, coverage, cells, the graph and a UE's timeline, against the tables of real runs."""
 
+import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -15,6 +18,7 @@ from udn_sim.cli import main
 from udn_sim.playback import Playback
 from udn_sim.plots.cells import _smoothed
 from udn_sim.plots.figures import rendered
+from udn_sim.plots.names import cell_names
 from udn_sim.resampling import resample
 from udn_sim.results.episode import find_episode
 from udn_sim.results.pairs import count_pairs, rank_candidates
@@ -174,6 +178,31 @@ def test_a_cells_graph_names_its_candidates_in_order(town):
     texts = [text.get_text() for text in plots.handover_graph(town, cell=source).axes[0].get_legend().get_texts()]
     expected = [f"{rank}. cell {cell}" for rank, cell in enumerate(town.rounds.proposed.iloc[-1], 1)]
     assert [text.split(":")[0] for text in texts[: len(expected)]] == expected
+
+
+def test_a_cell_goes_by_its_id_where_that_tells_it_apart():
+    ids = ["A", "B", "B", None, "Melbourne Central 1 north", "Melbourne Central 2 north"]
+    assert cell_names(pd.DataFrame({"id": ids})) == [
+        *("A", "B #1", "B #2", "#3"),
+        *("Melbour… 1 north", "Melbour… 2 north"),
+    ]
+    assert cell_names(pd.DataFrame({"cell": [0, 1]})) == ["0", "1"]
+
+
+@pytest.fixture(scope="module")
+def named_sites(tmp_path_factory):
+    sites = tmp_path_factory.mktemp("named") / "sites.csv"
+    sites.write_text("id,x_m,y_m\n" + "".join(f"<b>$\\{n}x$,{200 * (n % 2)},{200 * (n // 2)}\n" for n in range(4)))
+    cells = [{"layout": {"kind": "file", "path": sites}}]
+    return udn_sim.run({"duration_s": 20, "cells": cells, "ues": [{"count": 30, "mobility": {"speed_kmh": 80}}]})
+
+
+@pytest.mark.parametrize(("kind", "options"), [("cell-list", {"cell": 0}), ("graph", {"cell": 0}), ("timeline", {})])
+def test_plots_show_the_users_ids_as_text(named_sites, kind, options):
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        svg = rendered(plots.plot(named_sites, kind, **options), "svg")
+    words = "|".join(text.text or "" for text in ElementTree.fromstring(svg).findall(".//{*}text"))
+    assert all(rf"<b>$\{n}x$" in words for n in range(4)) and not re.search(r"cell \d", words)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -15,17 +15,18 @@ from matplotlib.patheffects import withStroke
 from udn_sim.plots import basemap, success
 from udn_sim.plots.basemap import Frame
 from udn_sim.plots.charts import Key
-from udn_sim.plots.figures import FONT_PT, INK, figure_of
+from udn_sim.plots.figures import FONT_PT, INK, RED, VERBATIM, figure_of
+from udn_sim.plots.names import cell_names
 from udn_sim.results.binning import places_of, success_rates
 from udn_sim.results.pairs import count_pairs, rank_candidates
 from udn_sim.results.run import Run
 from udn_sim.results.timeline import check_cell
-from udn_sim.results.wording import headline, method_of, plural
+from udn_sim.results.wording import headline, plural, title_of
 
 _THINNEST_PT, _MOST_EDGES, _MOST_LABELS = 0.3, 2500, 16
 _SECTOR_REACH = 0.22  # How far from its mast a sector is drawn, as a share of the distance between its tier's sites.
-_LABEL_PT = 15
-_FIRST, _ARROW = "#e8391d", (0, 0.68, 0.65 + 0.11j, 1, 0.65 - 0.11j, 0.68)  # Its corners, along and across.
+_LABEL_PT, _CHARACTER_PT = 15, 5.5
+_ARROW = (0, 0.68, 0.65 + 0.11j, 1, 0.65 - 0.11j, 0.68)  # Its corners, along and across.
 
 
 def handover_graph(
@@ -50,9 +51,10 @@ def handover_graph(
         subtitle, lines, marks = _draw_network(ax, edges, min_attempts, spacing_m, pt_per_m)
         columns = [lines, marks, sites]
     else:
-        title = f"{run.summary['name']} with {method_of(run.summary)}: handovers from cell {cell}"
-        subtitle, lines, table = _draw_star(ax, edges, min_attempts, pt_per_m)
-        _label(ax, nodes_m[cell], cell, INK, "white")
+        names = cell_names(run.cells)
+        title = f"{title_of(run.summary)}: handovers from cell {names[cell]}"
+        subtitle, lines, table = _draw_star(ax, edges, min_attempts, pt_per_m, names)
+        _label(ax, nodes_m[cell], names[cell], INK, "white")
         columns = [table, lines + sites]
     basemap.draw_titles(ax, title, subtitle)
     success.draw_rate_bar(ax, "attempt")
@@ -124,11 +126,7 @@ def _draw_network(
     shown = tried.nlargest(_MOST_EDGES, "attempts")
     lines = _draw_lines(ax, shown, min_attempts, 0.5, float(np.clip(0.25 * spacing_m * pt_per_m, 1, 7)))
     marks = _draw_firsts(ax, edges[edges.list_rank == 1], spacing_m, pt_per_m)
-    pairs = (
-        plural(len(tried), "pair")
-        if len(shown) == len(tried)
-        else f"The busiest {len(shown):,} of {len(tried):,} pairs"
-    )
+    pairs = (f"The busiest {len(shown):,} of " if len(shown) < len(tried) else "") + plural(len(tried), "pair")
     return f"{pairs}; each line runs from the source halfway to the target", lines, marks
 
 
@@ -138,14 +136,16 @@ def _draw_firsts(ax: Axes, firsts: pd.DataFrame, spacing_m: float, pt_per_m: flo
         return []
     reaches_m = np.sign(_steps_m(firsts) @ (1, 1j)) * min(0.42 * spacing_m, 16 / pt_per_m)
     corners_m = (places_of(firsts) @ (1, 1j))[:, None] + np.outer(reaches_m, _ARROW)
-    style: dict[str, Any] = {"facecolors": _FIRST, "edgecolors": _FIRST, "linewidths": 0.6, "gid": "firsts"}
+    style: dict[str, Any] = {"facecolors": RED, "edgecolors": RED, "linewidths": 0.6, "gid": "firsts"}
     arrows = PolyCollection(list(np.stack([corners_m.real, corners_m.imag], axis=2)), **style)
     arrows.set(zorder=basemap.EVENTS + 0.5, path_effects=[withStroke(linewidth=1.3, foreground="white")])
     ax.add_collection(arrows, autolim=False)
-    return [(Line2D([], [], color=_FIRST, marker=">", ms=4, linewidth=0.6), "towards the top of its lists")]
+    return [(Line2D([], [], color=RED, marker=">", ms=4, linewidth=0.6), "towards the top of its lists")]
 
 
-def _draw_star(ax: Axes, edges: pd.DataFrame, min_attempts: int, pt_per_m: float) -> tuple[str, Key, Key]:
+def _draw_star(
+    ax: Axes, edges: pd.DataFrame, min_attempts: int, pt_per_m: float, names: list[str]
+) -> tuple[str, Key, Key]:
     """Its table is a column of the legend."""
     lines = _draw_lines(ax, edges, min_attempts, 1, 9)
     style: dict[str, Any] = {"color": "#8c8c8c", "linewidth": 0.7, "linestyle": ":"}
@@ -153,35 +153,40 @@ def _draw_star(ax: Axes, edges: pd.DataFrame, min_attempts: int, pt_per_m: float
         ends_m = np.stack([places_of(untried), places_of(untried) + _steps_m(untried)])
         lines.append((ax.plot(*ends_m.transpose(2, 0, 1), zorder=basemap.OUTLINE, **style)[0], "listed, no attempt"))
     named = edges.sort_values(["list_rank", "attempts"], ascending=[True, False])[:_MOST_LABELS]
-    places_m = _spread(places_of(named) + _steps_m(named), _LABEL_PT / pt_per_m)
+    characters = max((len(names[target]) for target in named.target), default=0)
+    size_m = np.array([max(_LABEL_PT, _CHARACTER_PT * (characters + 1)), _LABEL_PT]) / pt_per_m
+    south_west_m, north_east_m = ax.viewLim.get_points()
+    places_m = (places_of(named) + _steps_m(named)).clip(south_west_m + size_m / 2, north_east_m - size_m / 2)
     table: Key = []
-    for edge, place_m in zip(named.itertuples(), places_m, strict=True):
-        _label(ax, place_m, edge.target, "white", INK)
-        table.append((Circle((0, 0), visible=False), _in_words(edge)))
+    for edge, place_m in zip(named.itertuples(), _spread(places_m, size_m), strict=True):
+        _label(ax, place_m, names[edge.target], "white", INK)
+        table.append((Circle((0, 0), visible=False), _in_words(edge, names[edge.target])))
     subtitle = f"{plural(edges.attempts.sum(), 'attempt')} to {plural((edges.attempts > 0).sum(), 'cell')}"
     if edges.list_rank.notna().any():
         subtitle += "; below, the candidates by their place in its later lists"
     return subtitle, lines, table
 
 
-def _in_words(edge: Any) -> str:
-    words = f"cell {edge.target}: "
+def _in_words(edge: Any, target_name: str) -> str:
+    words = f"cell {target_name}: "
     words += f"{edge.successes:,.0f} of {edge.attempts:,} succeeded" if edge.attempts else "no attempt"
     for name, estimate in (("p̂", edge.p_estimate), ("q̂", edge.q_estimate)):
         words += "" if math.isnan(estimate) else f", {name} = {estimate:.2f}"
     return words if math.isnan(edge.list_rank) else f"{edge.list_rank:.0f}. {words}"
 
 
-def _spread(places_m: np.ndarray, gap_m: float) -> np.ndarray:
-    """Push labels apart until none hides another."""
-    points_m = places_m @ (1, 1j) + 1e-3 * gap_m * np.exp(1j * np.arange(len(places_m)))
+def _spread(places_m: np.ndarray, size_m: np.ndarray) -> np.ndarray:
+    """Push labels of this width and height apart until none hides another."""
+    points = (places_m / size_m) @ (1, 1j) + 1e-3 * np.exp(1j * np.arange(len(places_m)))
     for _ in range(30):
-        apart_m = points_m[:, None] - points_m
-        points_m = points_m + (np.sign(apart_m) * (gap_m - abs(apart_m)).clip(0)).sum(axis=1) / 3
-    return np.column_stack([points_m.real, points_m.imag])
+        apart = points[:, None] - points
+        points = points + (np.sign(apart) * (1 - abs(apart)).clip(0)).sum(axis=1) / 3
+    return np.column_stack([points.real, points.imag]) * size_m
 
 
-def _label(ax: Axes, place_m: np.ndarray, cell: int, fill: str, ink: str) -> None:
+def _label(ax: Axes, place_m: np.ndarray, name: str, fill: str, ink: str) -> None:
     disc = {"boxstyle": "round,pad=0.25,rounding_size=0.7", "facecolor": fill, "edgecolor": INK, "linewidth": 0.6}
     style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": basemap.SITES + 1, "bbox": disc}
-    ax.text(place_m[0], place_m[1], f"{cell}" if cell > 9 else f" {cell} ", size=FONT_PT - 1, color=ink, **style)
+    ax.text(
+        place_m[0], place_m[1], name if len(name) > 1 else f" {name} ", size=FONT_PT - 1, color=ink, **style | VERBATIM
+    )

@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from udn_sim.plots import charts
-from udn_sim.plots.figures import FONT_PT, figure_of
+from udn_sim.plots.figures import FONT_PT, VERBATIM, figure_of
+from udn_sim.plots.names import cell_names
 from udn_sim.results.run import Run
 from udn_sim.results.timeline import ListCounts, count_lists
-from udn_sim.results.wording import method_of, plural
+from udn_sim.results.wording import plural, title_of
 
 _MOST_ROWS, _NAMED_LINES = 32, 6
 _LEFT_OUT, _OTHERS = "#e3e3e3", "#c4c4c4"
@@ -24,22 +25,23 @@ def cell_list(run: Run, ax: charts.Panels | None = None, cell: int | None = None
 
     The estimates are plain shares of the run's own rows, so they serve every policy, and may not be the policy's own.
     """
-    counts = count_lists(run, cell, bin_s)
+    counts, names = count_lists(run, cell, bin_s), cell_names(run.cells)
+    arm_names = [names[candidate] for candidate in counts.candidates]
     list_in = max(0.125 * min(len(counts.candidates), _MOST_ROWS), 1.3)
     axes = charts.panels(ax, 3, 1, height_in=list_in + 3.7, height_ratios=[list_in, 1.35, 1.35])
     heard = counts.heard.sum(axis=0)
     named = [arm for arm in np.argsort(-heard, kind="stable")[:_NAMED_LINES] if heard[arm]]
-    place_key = _draw_places(axes[0], counts, named)
+    place_key = _draw_places(axes[0], counts, named, arm_names)
     for panel, estimates, label in zip(axes[1:], counts.estimates(), ("p̂: heard", "q̂: succeeded"), strict=True):
-        line_key = _draw_estimates(panel, counts, estimates, named)
+        line_key = _draw_estimates(panel, counts, estimates, named, arm_names)
         charts.label_axes(panel, "Time, s", label)
     rounds = plural(counts.rounds.sum(), "round")
-    title = f"{run.summary['name']} with {method_of(run.summary)}: cell {counts.cell}, {rounds}"
+    title = f"{title_of(run.summary)}: cell {names[counts.cell]}, {rounds}"
     charts.finish(axes, ax is None, title, line_key + place_key)
     return figure_of(axes[0])
 
 
-def _draw_places(ax: Axes, counts: ListCounts, named: list[int]) -> charts.Key:
+def _draw_places(ax: Axes, counts: ListCounts, named: list[int], arm_names: list[str]) -> charts.Key:
     arms, places = len(counts.candidates), counts.median_places()
     # Rows go by their mean place in the last half of the lists, where an arm that is left out counts as last.
     late = np.minimum(places[counts.rounds > 0], arms + 1)
@@ -51,7 +53,7 @@ def _draw_places(ax: Axes, counts: ListCounts, named: list[int]) -> charts.Key:
     mesh = ax.pcolormesh(counts.edges_s, np.arange(len(rows) + 1) - 0.5, values, cmap=colours, norm=LogNorm(1, last))
     mesh.set(rasterized=True, gid="places")
     ax.set(xlim=(0, counts.edges_s[-1]), ylim=(len(rows) - 0.5, -0.5))
-    ax.set_yticks(range(len(rows)), [str(cell) for cell in counts.candidates[rows]])
+    ax.set_yticks(range(len(rows)), [arm_names[arm] for arm in rows], **VERBATIM)
     ax.tick_params(axis="y", length=0, labelsize=FONT_PT - 1.5)
     ax.grid(False)
     for arm, tick in zip(rows, ax.get_yticklabels(), strict=True):
@@ -65,12 +67,14 @@ def _draw_places(ax: Axes, counts: ListCounts, named: list[int]) -> charts.Key:
     return key + ([] if counts.rounds.all() else [(Patch(facecolor="white", edgecolor=_OTHERS), "no round")])
 
 
-def _draw_estimates(ax: Axes, counts: ListCounts, estimates: np.ndarray, named: list[int]) -> charts.Key:
+def _draw_estimates(
+    ax: Axes, counts: ListCounts, estimates: np.ndarray, named: list[int], arm_names: list[str]
+) -> charts.Key:
     ends_s = counts.edges_s[1:]
     others = ax.plot(ends_s, np.delete(estimates, named, axis=1), color=_OTHERS, linewidth=0.6)
     key: charts.Key = []
     for number, arm in enumerate(named):
-        name = f"cell {counts.candidates[arm]}"
+        name = f"cell {arm_names[arm]}"
         style: dict[str, Any] = {"marker": "o", "ms": 2.5, "markevery": [-1], "clip_on": False}
         key.append((ax.plot(ends_s, estimates[:, arm], gid=name, **style, **charts.line_style(number))[0], name))
     ax.set(xlim=(0, ends_s[-1]), ylim=(-0.03, 1.03))

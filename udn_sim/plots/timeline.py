@@ -1,5 +1,6 @@
 """What one UE heard and did, which shows why a handover or a link failed."""
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from udn_sim.plots import charts
-from udn_sim.plots.figures import FONT_PT, INK, figure_of
+from udn_sim.plots.figures import FONT_PT, INK, RED, VERBATIM, figure_of
+from udn_sim.plots.names import cell_names
 from udn_sim.results.episode import Episode, find_episode
 from udn_sim.results.run import Run
-from udn_sim.results.wording import OUTCOME_NAMES, method_of
+from udn_sim.results.wording import OUTCOME_NAMES, title_of
 
 if TYPE_CHECKING:
     from udn_sim.resampling import Samples
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 _CELL_COLOURS, _MOST_ROWS = charts.COLOURS[:6], 10
 _OTHERS, _SCAN, _T310, _OUTAGE = "#c9c9c9", "#9a9a9a", "#fbe9c6", "#e6e6e6"
-_SHOWN_DB = 45
+_SHOWN_DB, _STORY_CHARACTERS = 45, 74
 
 
 def ue_timeline(
@@ -37,7 +39,7 @@ def ue_timeline(
 
     episode, playback = find_episode(run, ue, from_s, until_s), Playback(run)
     samples, scenario = resample(playback, episode.ue, episode.from_s, episode.until_s), playback.world.scenario
-    cells = _cells_of_note(episode, samples)
+    cells, names = _cells_of_note(episode, samples), cell_names(run.cells)
     colours = dict(zip(cells, [*_CELL_COLOURS, *[_SCAN] * len(cells)], strict=False))
     rows_in = 0.22 * (len(cells) + 1.5)
     levels, quality, events = axes = charts.panels(ax, 3, 1, 4.7 + rows_in, height_ratios=[2.4, 1.3, rows_in])
@@ -48,11 +50,13 @@ def ue_timeline(
     _leave_out_weak_levels(levels, samples)
     key += _draw_quality(quality, samples, scenario)
     key += _draw_events(events, episode, samples, colours, run.ues.leave_s[episode.ue])
+    events.set_yticks(range(len(cells) + 1), [*(f"cell {names[cell]}" for cell in cells), "others"], **VERBATIM)
     key += _shade_trouble(axes, episode, samples)
     for panel in axes:
         panel.set_xlim(episode.from_s, episode.until_s)
-    levels.set_title(episode.in_words(run.neighbours), loc="left", fontsize=FONT_PT, color=INK)
-    title = f"{run.summary['name']} with {method_of(run.summary)}: UE {episode.ue}, seed {run.summary['seed']}"
+    story = textwrap.fill(episode.in_words(run.neighbours, names), _STORY_CHARACTERS, break_on_hyphens=False)
+    levels.set_title(story, loc="left", fontsize=FONT_PT, color=INK, **VERBATIM)
+    title = f"{title_of(run.summary)}: UE {episode.ue}, seed {run.summary['seed']}"
     charts.finish(axes, ax is None, title, key)
     return figure_of(levels)
 
@@ -94,13 +98,7 @@ def _leave_out_weak_levels(ax: Axes, samples: "Samples") -> None:
 
 def _draw_threshold(ax: Axes, run: Run, scenario: "Scenario", episode: Episode, samples: "Samples") -> charts.Key:
     """What a neighbour had to exceed, before the hysteresis and its own offsets."""
-    style: dict[str, Any] = {
-        "color": "black",
-        "linewidth": 1,
-        "linestyle": (0, (3, 1)),
-        "zorder": 4,
-        "gid": "threshold",
-    }
+    style: dict[str, Any] = {"color": "black", "lw": 1, "linestyle": (0, (3, 1)), "zorder": 4, "gid": "threshold"}
     link, rounds = samples.link, episode.rounds
     if scenario.handover.event == "a3":
         offsets_db = run.cells.offset_db.to_numpy()[link.cell] + scenario.handover.offset_db
@@ -162,9 +160,8 @@ def _draw_events(ax: Axes, episode: Episode, samples: "Samples", colours: dict[i
     done, failed = handovers[handovers.outcome == "success"], handovers[handovers.outcome.isin(OUTCOME_NAMES)]
     mark("handover", done.time_s, done.target, marker="o", ms=5, mfc="white")
     mark("failed attempt", failed.time_s, failed.target, marker="D", ms=4, mfc="black")
-    mark("link failure", failures.time_s, failures.cell, marker="X", ms=8, mfc="#e8391d", mec="white", zorder=5)
+    mark("link failure", failures.time_s, failures.cell, marker="X", ms=8, mfc=RED, mec="white", zorder=5)
     _name_outcomes(ax, failed, row_of(failed.target), episode)
-    ax.set_yticks(range(len(rows) + 1), [*(f"cell {cell}" for cell in rows), "others"])
     ax.set_ylim(len(rows) + 0.6, -1)
     ax.tick_params(axis="y", length=0, pad=10)
     charts.label_axes(ax, "Time, s", "")

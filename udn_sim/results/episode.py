@@ -1,6 +1,7 @@
 """One UE's rows within a stretch of time, by default around a failure. Nothing here draws."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -28,7 +29,7 @@ class Episode:
     focus_s: float
     """The failure that the window was put around, or else the time at which it would stand."""
 
-    def in_words(self, neighbours: pd.DataFrame) -> str:
+    def in_words(self, neighbours: pd.DataFrame, cell_names: Sequence[str]) -> str:
         """What the tables say of the link failure, or else the failed attempt, nearest to `focus_s`."""
         failed = self.handovers[self.handovers.outcome.isin(OUTCOME_NAMES)]
         rows = self.link_failures if len(self.link_failures) else failed
@@ -36,16 +37,16 @@ class Episode:
             return "No failure in this time."
         row = rows.iloc[int((rows.time_s - self.focus_s).abs().argmin())]
         if rows is failed:
-            attempt = f"the attempt from cell {row.source} to cell {row.target}"
+            attempt = f"the attempt from cell {cell_names[row.source]} to cell {cell_names[row.target]}"
             return f"At {row.time_s:,.2f} s, {attempt} failed: {OUTCOME_NAMES[row.outcome]}."
         cause = "T310 expired in" if row.cause == "t310" else "access failed to"
-        words = f"At {row.time_s:,.2f} s, {cause} cell {row.cell}"
+        words = f"At {row.time_s:,.2f} s, {cause} cell {cell_names[row.cell]}"
         if pd.isna(row.reconnected_cell):
             return f"{words}; the UE did not come back."
-        words += f"; back on cell {row.reconnected_cell} ({row.failure_class.replace('_', ' ')})"
+        words += f"; back on cell {cell_names[row.reconnected_cell]} ({row.failure_class.replace('_', ' ')})"
         is_candidate = ((neighbours.source == row.cell) & (neighbours.target == row.reconnected_cell)).any()
         if row.failure_class == "too_late" and len(self.rounds) and not is_candidate:
-            words += f", which is no candidate of cell {row.cell}"
+            words += f", which is no candidate of cell {cell_names[row.cell]}"
         return f"{words}."
 
 

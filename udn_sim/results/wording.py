@@ -11,15 +11,15 @@ OUTCOME_NAMES = {
 }
 
 
-def method_of(summary: dict[str, Any]) -> str:
-    """The policy, or the event where no policy is asked, and any procedure but the usual one."""
-    method = summary["policy"] or summary["event"].upper()
-    return method if summary["procedure"] == "baseline" else f"{method}, {summary['procedure']}"
+def title_of(summary: dict[str, Any]) -> str:
+    """The scenario with its policy, or the event where no policy is asked, and any procedure but the usual one."""
+    title = f"{summary['name']} with {summary['policy'] or summary['event'].upper()}"
+    return title if summary["procedure"] == "baseline" else f"{title}, {summary['procedure']}"
 
 
 def headline(summary: dict[str, Any]) -> str:
     size = f"{plural(summary['cells'], 'cell')}, {plural(summary['ues'], 'UE')}, {summary['duration_s']:,.10g} s"
-    return f"{summary['name']} with {method_of(summary)}: {size}, seed {summary['seed']}"
+    return f"{title_of(summary)}: {size}, seed {summary['seed']}"
 
 
 def plural(count: int, noun: str) -> str:

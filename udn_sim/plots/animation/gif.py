@@ -20,7 +20,7 @@ from udn_sim.plots.animation.scene import Budget, Scene
 from udn_sim.plots.figures import INK, VERBATIM, NotebookFigure, shortened
 from udn_sim.results.binning import places_of
 from udn_sim.results.run import Run
-from udn_sim.results.wording import method_of
+from udn_sim.results.wording import title_of
 
 _DPI, _FRAME_MS, _FONT_PT = 100, 80, 11
 _MAP_IN, _SIDE_IN, _TOP_IN, _LEGEND_ROW_IN = 5.8, 0.1, 0.58, 0.25
@@ -100,7 +100,7 @@ class _Picture:
             for text in legend.get_texts():
                 text.set(color=INK, **VERBATIM)
         basemap.draw_scale_bar(ax, scene.frame)
-        self._text(0.08, 0.32, shortened(f"{summary['name']} with {method_of(summary)}", 44), weight="bold")
+        self._text(0.08, 0.32, shortened(title_of(summary), 44), weight="bold")
         self._text(0.08, 0.08, scene.extent + ("" if scene.followed is None else f"; UE {scene.followed} is ringed"))
 
     def _draw_legend(self) -> dict[str, Text]:

@@ -14,11 +14,13 @@ import pandas as pd
 import shapely
 
 from udn_sim.plots.animation.scene import Budget, Scene
+from udn_sim.plots.names import cell_names
 from udn_sim.results.binning import places_of
 from udn_sim.results.run import Run
 from udn_sim.results.wording import headline
 
 _MOST_CORNERS = 60_000  # Of the buildings, and again of the streets.
+_LONGEST_NAME = 80
 
 
 def budget(run: Run) -> Budget:
@@ -46,7 +48,6 @@ def _lines(shapes: np.ndarray, corner_m: np.ndarray) -> list[list[int]]:
 def _map(scene: Scene) -> dict[str, Any]:
     cells, scenery, corner_m = scene.run.cells, scene.run.scenery, scene.frame.corner_m
     tiers, tier_names = pd.factorize(cells.tier)
-    ids = cells.get("id", pd.Series(None, cells.index))
     return {
         "size_dm": _decimetres(scene.frame.size_m),
         "shifts_dm": _decimetres(scene.area.shifts_m),
@@ -56,7 +57,7 @@ def _map(scene: Scene) -> dict[str, Any]:
         "tiers": tier_names.tolist(),
         "cells": {
             "place_dm": _decimetres(places_of(cells) - corner_m),
-            "id": [None if pd.isna(name) else str(name) for name in ids],
+            "name": cell_names(cells, _LONGEST_NAME),
             "tier": tiers.tolist(),
             "azimuth_deg": [None if np.isnan(azimuth) else round(azimuth) for azimuth in cells.azimuth_deg],
         },

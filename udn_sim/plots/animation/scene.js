@@ -16,7 +16,7 @@ const marks = rowsOf(data.marks).map((mark) => ({ ...mark, layer: mark.style, st
 const outcomes = marks.filter((mark) => mark.style.glyph && mark.start_ms >= 0);
 const styleNamed = Object.fromEntries(data.styles.map((style) => [style.name, style]));
 
-const cellName = (cell) => cells[cell].id ?? String(cell);
+const cellName = (cell) => cells[cell].name;
 const timeInWords = (time_ms) => `${(data.from_s + time_ms / 1000).toFixed(2)} s`;
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
