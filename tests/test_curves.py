@@ -54,6 +54,7 @@ def run(tmp_path, monkeypatch):
     tables = {
         "rounds": (ROUNDS, "time_s source proposed examined heard measurements cost outcome ended_by"),
         "handovers": (HANDOVERS, "time_s source target outcome"),
+        "cells": (range(4), "cell"),
         "link_failures": ([5.0, 15.0, 16.0], "time_s"),
         "ues": ([(0, 25)] * 5 + [(0, 10), (5, 20)], "enter_s leave_s"),
         "neighbours": ([(0, 1), (0, 2), (0, 3), (1, 0), (2, 0)], "source target"),

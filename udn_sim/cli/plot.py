@@ -78,9 +78,8 @@ def plot(
     options: dict[str, Any] = {"per": per, "bin_m": bin_m, "min_attempts": min_attempts, "bin_s": bin_s, "cell": cell}
     options |= {"ue": ue, "from_s": from_s, "until_s": until_s, "max_ues": max_ues}
     options |= {"policies": policies, "figures": figures, "setting": setting, "phase": phase, "along": along}
-    options |= {"baseline": baseline, "paired": paired or None}
+    options |= {"baseline": baseline, "paired": paired or None, "log_steps": log_steps or None}
     given = {name: value for name, value in options.items() if value is not None}
-    given |= {"log_steps": True} if log_steps else {}
     result = load(directory)
     kind = kind or plots.default_kind(result)
     # Each option shows in the name, so that no picture replaces a different one.

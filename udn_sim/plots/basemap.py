@@ -29,7 +29,7 @@ _TIER_MARKERS = ("^", "s", "D", "v", "p", "h")
 _MARGIN, _FARTHEST_SITE = 0.015, 0.25  # As shares of the area's longer side.
 _FLATTEST, _TALLEST = 0.25, 1.1  # Height over width.
 _MAP_IN, _LEFT_IN, _RIGHT_IN, _TOP_IN = 5.6, 0.15, 0.95, 0.55
-_SCALE_BAR_IN, _LEGEND_ROW_IN = 0.3, 0.185
+SCALE_BAR_IN, LINE_IN = 0.3, 0.185
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Frame:
         figure = NotebookFigure(facecolor="white")
         figure.set_layout_engine("none")
         ax = figure.add_axes((0, 0, 1, 1))
-        self.make_room(ax, legend_rows=0)
+        self._make_room(ax, legend_rows=0)
         return ax
 
-    def make_room(self, ax: Axes, legend_rows: int) -> None:
+    def _make_room(self, ax: Axes, legend_rows: int) -> None:
         """Size the figure of `new_axes` for a legend."""
         map_in = _MAP_IN * self.size_m[1] / self.size_m[0]
-        below_in = _SCALE_BAR_IN + _LEGEND_ROW_IN * legend_rows + 0.12
+        below_in = SCALE_BAR_IN + LINE_IN * legend_rows + 0.12
         width_in, height_in = _LEFT_IN + _MAP_IN + _RIGHT_IN, below_in + map_in + _TOP_IN
         figure_of(ax).set_size_inches(width_in, height_in)
         ax.set_position((_LEFT_IN / width_in, below_in / height_in, _MAP_IN / width_in, map_in / height_in))
@@ -72,7 +72,7 @@ class Frame:
         if any(columns):
             draw_legend(ax, columns)
         if has_own_figure:
-            self.make_room(ax, legend_rows=max(map(len, columns)))
+            self._make_room(ax, legend_rows=max(map(len, columns), default=0))
 
     def apply(self, ax: Axes) -> float:
         """Show this frame in `ax`. Returns the scale, in points per metre."""
@@ -105,7 +105,7 @@ def paint_bins(ax: Axes, grid: Grid, colours: np.ndarray, outline: PathPatch) ->
     ax.pcolormesh(*grid.edges_m, colours, rasterized=True, zorder=DATA).set_clip_path(outline)
 
 
-def paint_streets(ax: Axes, grid: Grid, colours: np.ndarray, outline: PathPatch, scenery: Scenery) -> None:
+def _paint_streets(ax: Axes, grid: Grid, colours: np.ndarray, outline: PathPatch, scenery: Scenery) -> None:
     """Give each stretch of street, over its whole width, the colour of the bin that its middle line runs through."""
     corners_m, owners = shapely.get_coordinates(shapely.segmentize(scenery.streets, grid.bin_m / 4), return_index=True)
     points_m = corners_m @ (1, 1j)
@@ -144,6 +144,16 @@ def draw_city(ax: Axes, scenery: Scenery, outline: PathPatch, solid_buildings: b
         ax.add_artist(PathPatch(_path(scenery.streets), fill=False, zorder=CITY, **style)).set_clip_path(outline)
         key.append((Line2D([], [], **style), "street"))
     return key
+
+
+def paint_map(ax: Axes, grid: Grid, colours: np.ndarray, scenery: Scenery, on_streets: bool) -> Key:
+    """The area and its city, with the bins' colours on the streets alone or else everywhere."""
+    outline = draw_area(ax, scenery.area)
+    if on_streets:
+        _paint_streets(ax, grid, colours, outline, scenery)
+    else:
+        paint_bins(ax, grid, colours, outline)
+    return draw_city(ax, scenery, outline, solid_buildings=on_streets)
 
 
 def draw_backdrop(ax: Axes, scenery: Scenery) -> None:
@@ -237,7 +247,7 @@ def draw_legend(ax: Axes, columns: list[Key]) -> None:
         [label for _, label in key],
         loc="upper left",
         bbox_to_anchor=(_MARGIN, 0),
-        bbox_transform=_moved(ax, 0, -_SCALE_BAR_IN),
+        bbox_transform=_moved(ax, 0, -SCALE_BAR_IN),
         ncols=len(key) // rows,
         fontsize=FONT_PT,
         labelcolor=INK,

@@ -49,12 +49,7 @@ def cell_map(run: Run, ax: Axes | None = None, min_attempts: int = success.MIN_A
     areas_pt2 = np.bincount(owners.ravel(), minlength=len(colours)) * (grid.bin_m * pt_per_m) ** 2
     is_hidden = (areas_pt2 < np.pi * disc_pt**2 / 4) & run.cells.azimuth_deg.isna().to_numpy()
     if is_hidden.any():
-        style: dict[str, Any] = {
-            "edgecolors": "black",
-            "linewidths": width_pt,
-            "zorder": basemap.EVENTS,
-            "gid": "discs",
-        }
+        style: dict[str, Any] = {"edgecolors": "black", "lw": width_pt, "zorder": basemap.EVENTS, "gid": "discs"}
         x_m, y_m = places_of(run.cells)[is_hidden].T
         ax.scatter(x_m, y_m, disc_pt**2, colours[is_hidden], **style)
         greys.append(

@@ -19,6 +19,7 @@ Key = list[tuple[Artist, str]]
 WIDTH_IN = 6.7
 # Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint on white.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+GRID: dict[str, Any] = {"color": "#e6e6e6", "linewidth": 0.5}
 _DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1.2, 1.2)))
 _LEGEND_CHARACTERS = 104  # What fits across a figure.
 
@@ -41,7 +42,7 @@ def panels(given: Axes | Panels | None, rows: int, columns: int, height_in: floa
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set(color=INK, linewidth=0.6)
         ax.tick_params(which="both", labelsize=FONT_PT, width=0.6, colors=INK)
-        ax.grid(axis="y", color="#e6e6e6", linewidth=0.5)
+        ax.grid(axis="y", **GRID)
         ax.set_axisbelow(True)
     return axes
 

@@ -11,7 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import ScalarFormatter
 
 from udn_sim.plots import basemap
-from udn_sim.plots.basemap import Frame, Key
+from udn_sim.plots.basemap import Frame
+from udn_sim.plots.charts import Key
+from udn_sim.plots.figures import figure_of
 from udn_sim.results.binning import Grid
 from udn_sim.results.run import Run
 from udn_sim.results.wording import plural
@@ -31,12 +33,12 @@ def propagation_of(run: Run) -> "Propagation":
 
 def coverage_map(run: Run, ax: Axes | None = None) -> Figure:
     """The mean RSRP of the strongest cell in a run's world."""
-    return basemap.figure_of(draw_coverage(propagation_of(run), "rsrp", ax))
+    return figure_of(draw_coverage(propagation_of(run), "rsrp", ax))
 
 
 def sinr_map(run: Run, ax: Axes | None = None) -> Figure:
     """The mean SINR of the strongest cell in a run's world."""
-    return basemap.figure_of(draw_coverage(propagation_of(run), "sinr", ax))
+    return figure_of(draw_coverage(propagation_of(run), "sinr", ax))
 
 
 def survey(propagation: "Propagation") -> tuple[Grid, np.ndarray, np.ndarray, np.ndarray]:
@@ -91,4 +93,4 @@ def draw_layers(propagation: "Propagation", routes_m: np.ndarray) -> Figure:
     key = Line2D([], [], marker="o", ms=3, mew=0, color=dots.get_color(), ls="none")
     ax = draw_coverage(propagation, more=[(key, "where UEs pass")])
     ax.add_artist(dots)
-    return basemap.figure_of(ax)
+    return figure_of(ax)

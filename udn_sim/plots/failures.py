@@ -13,11 +13,9 @@ from udn_sim.plots import charts
 from udn_sim.plots.figures import FONT_PT, INK, figure_of
 from udn_sim.results.binning import counted_rows
 from udn_sim.results.run import Run
-from udn_sim.results.summary import FAILURE_CLASSES
-from udn_sim.results.wording import OUTCOME_NAMES, headline, plural
+from udn_sim.results.wording import FAILURE_CLASS_NAMES, NOT_BACK, OUTCOME_NAMES, headline, plural
 
 _CAUSES = {"t310": ("T310 expired", charts.COLOURS[1]), "access_failed": ("access failed", charts.COLOURS[5])}
-_NEVER_BACK = "not_back"
 
 
 def failure_causes(run: Run, ax: charts.Panels | None = None) -> Figure:
@@ -28,15 +26,14 @@ def failure_causes(run: Run, ax: charts.Panels | None = None) -> Figure:
     attempts.barh(range(len(failed)), failed, 0.65, color="#6b6b6b")
     title = f"{failed.sum():,} of {plural(failed.sum() + summary['handover_successes'], 'finished attempt')} failed"
     _label_bars(attempts, OUTCOME_NAMES.values(), failed, title, "Failed attempts")
-    classes = [*FAILURE_CLASSES, _NEVER_BACK]
+    classes = FAILURE_CLASS_NAMES
     stacked = np.zeros(len(classes), int)
     for cause, (name, colour) in _CAUSES.items():
         amounts = [counts[cause, failure_class] for failure_class in classes]
         links.barh(range(len(classes)), amounts, 0.65, stacked, color=colour, label=name)
         stacked = stacked + amounts
     rate = f", {summary['link_failures_per_ue_minute']:.3g} per UE-minute" if stacked.any() else ""
-    names = [name.replace("_", " ") for name in classes]
-    _label_bars(links, names, stacked, plural(stacked.sum(), "link failure") + rate, "Link failures")
+    _label_bars(links, classes.values(), stacked, plural(stacked.sum(), "link failure") + rate, "Link failures")
     corner: Any = "lower right" if stacked[:2].max() >= stacked[3:].max() else "upper right"
     links.legend(loc=corner, fontsize=FONT_PT, labelcolor=INK, frameon=False)
     charts.finish(axes, ax is None, headline(summary), [])
@@ -46,7 +43,7 @@ def failure_causes(run: Run, ax: charts.Panels | None = None) -> Figure:
 def _count_link_failures(run: Run) -> Counter[tuple[str, str]]:
     counts: Counter[tuple[str, str]] = Counter()
     for rows in counted_rows(run, "link_failures", "cause", "failure_class"):
-        counts.update(zip(rows.cause, rows.failure_class.astype(object).fillna(_NEVER_BACK), strict=True))
+        counts.update(zip(rows.cause, rows.failure_class.astype(object).fillna(NOT_BACK), strict=True))
     return counts
 
 

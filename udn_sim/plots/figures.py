@@ -61,6 +61,9 @@ def save_figure(figure: Figure, path: Path) -> None:
     file_format = path.suffix.lower().removeprefix(".")
     if file_format not in _OPTIONS_BY_FORMAT:
         raise InputError(f"{path}: a picture's name must end in one of .{', .'.join(_OPTIONS_BY_FORMAT)}")
-    picture = rendered(figure, file_format)
+    write_file(path, rendered(figure, file_format))
+
+
+def write_file(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(picture)
+    path.write_bytes(content)

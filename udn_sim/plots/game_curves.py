@@ -33,7 +33,6 @@ def regret(
     names, axes, key = _names(result, policies, labels), charts.panels(ax, 1, 1, height_in=3.9), []
     for number, (policy, name) in enumerate(names.items()):
         by_run, style = _by_run(result, policy, "regret"), charts.line_style(number)
-        by_run = by_run[by_run.index > 0] if log_steps else by_run
         steps, mean = by_run.index.to_numpy(), by_run.mean(axis=1).to_numpy()
         key.append((axes[0].plot(steps, mean, gid=policy, **style)[0], name))
         if by_run.shape[1] > 1:
@@ -63,7 +62,6 @@ def game_learning(
     for number, (policy, name) in enumerate(names.items()):
         for panel, column in zip(axes, ("examined", "successes"), strict=True):
             totals = _by_run(result, policy, column).mean(axis=1)
-            totals = totals[totals.index > 0]
             totals = totals.iloc[_nearest(totals.index.to_numpy(), np.arange(1, _INTERVALS + 1) / _INTERVALS)]
             ends, widths = totals.index.to_numpy(), np.diff(totals.index, prepend=0)
             rates = np.diff(totals, prepend=0) / widths

@@ -10,8 +10,9 @@ import numpy as np
 import shapely
 
 from udn_sim.errors import InputError
+from udn_sim.plots.figures import write_file
 from udn_sim.plots.success import MIN_ATTEMPTS
-from udn_sim.results.binning import count_successes
+from udn_sim.results.binning import count_successes, places_of
 from udn_sim.results.run import Run
 
 _DECIMALS = 7  # About a centimetre.
@@ -37,7 +38,6 @@ def write_success_map(
     names = f"{per}s", "successes", "success_rate", "link_failures"
     by_bin = [dict(zip(names, row, strict=True)) for row in zip(*(g[used].tolist() for g in grids), strict=True)]
     squares = shapely.box(xs_m[used[1]], ys_m[used[0]], xs_m[used[1] + 1], ys_m[used[0] + 1])
-    sites = shapely.points(run.cells[["x_m", "y_m"]].to_numpy())
+    sites = shapely.points(places_of(run.cells))
     everything = [*features("bin", squares, by_bin), *features("cell", sites, run.cells.to_dict("records"))]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": everything}), encoding="utf-8")
+    write_file(path, json.dumps({"type": "FeatureCollection", "features": everything}).encode())

@@ -1,10 +1,8 @@
 """A study's report: one page that needs no other file, and its tables for LaTeX."""
 
 import base64
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any
 
 import jinja2
@@ -13,6 +11,7 @@ from matplotlib.figure import Figure
 from udn_sim.errors import InputError
 from udn_sim.plots import study_charts, study_maps
 from udn_sim.plots.figures import rendered
+from udn_sim.plots.pages import allowed, asset
 from udn_sim.plots.study_choice import MAIN_FIGURES, Choice, in_words
 from udn_sim.plots.study_tables import RANKED_BY, heading, latex_table, table_rows
 from udn_sim.results.statistics import CONFIDENCE, FIGURES
@@ -36,16 +35,15 @@ def write_report(study: Study) -> None:
 
 
 def _page(study: Study) -> str:
-    files, summary = resources.files("udn_sim.plots"), study.summary
-    style = files.joinpath("report.css").read_text(encoding="utf-8")
+    summary, style = study.summary, asset("report.css")
     choices = [Choice(study, summary["policies"], setting) for setting in study.settings]
     pictured = next((choice for choice in choices if len(choice.rows(study.runs))), None)
     templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    return templates.from_string(files.joinpath("report.html").read_text(encoding="utf-8")).render(
+    return templates.from_string(asset("report.html")).render(
         summary=summary,
         finished=len(study.runs),
         style=style,
-        style_sha256=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        allowed_style=allowed(style),
         confidence=f"{100 * CONFIDENCE:g}",
         ranked_by=FIGURES[RANKED_BY].label.lower(),
         figures=FIGURES,

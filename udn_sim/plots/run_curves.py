@@ -8,15 +8,11 @@ from matplotlib.ticker import PercentFormatter
 from udn_sim.plots import charts
 from udn_sim.plots.figures import FONT_PT, INK, figure_of
 from udn_sim.results.run import Run
+from udn_sim.results.statistics import FIGURES
 from udn_sim.results.timeline import LearningCounts, count_learning
 from udn_sim.results.wording import headline
 
-_LABELS = {
-    "net_reward_per_round": "Net reward per round",
-    "measurements_per_success": "Measurements per success",
-    "success_per_attempt": "Success per attempt",
-    "link_failures_per_ue_minute": "Link failures per UE-minute",
-}
+_PANELS = ("net_reward_per_round", "measurements_per_success", "success_per_attempt", "link_failures_per_ue_minute")
 
 
 def learning(run: Run, ax: charts.Panels | None = None, bin_s: float | None = None) -> Figure:
@@ -34,7 +30,7 @@ def draw_learning(
     """One line in each panel for each of `curves`, named in the legend unless its name is empty."""
     axes = charts.panels(ax, 2, 2, height_in=4.6)
     figures = {name: counts.figures() for name, counts in curves.items()}
-    for panel, (column, label) in zip(axes, _LABELS.items(), strict=True):
+    for panel, column in zip(axes, _PANELS, strict=True):
         key: charts.Key = [
             # With markers, since an interval between two empty ones has no line.
             (panel.plot(frame[column], gid=column, marker="o", ms=2, **charts.line_style(number))[0], name)
@@ -42,7 +38,7 @@ def draw_learning(
         ]
         key += [(mark, "end of the warm-up") for mark in charts.mark_times(panel, [warmup_s] if warmup_s else [])]
         panel.set_xlim(0, max(counts.edges_s[-1] for counts in curves.values()))
-        charts.label_axes(panel, "Time, s", label)
+        charts.label_axes(panel, "Time, s", FIGURES[column].label)
         if all(frame[column].isna().all() for frame in figures.values()):
             panel.text(0.5, 0.5, "no data", transform=panel.transAxes, ha="center", fontsize=FONT_PT, color=INK)
             panel.set_yticks([])

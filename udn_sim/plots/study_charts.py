@@ -1,6 +1,5 @@
 """A study's charts: intervals, the trade-off, learning, sweeps and causes of failure."""
 
-import functools
 import textwrap
 from dataclasses import replace
 from typing import Any
@@ -18,15 +17,15 @@ from udn_sim.errors import InputError, did_you_mean
 from udn_sim.plots import charts
 from udn_sim.plots.figures import FONT_PT, INK, VERBATIM, figure_of, shortened
 from udn_sim.plots.run_curves import draw_learning
-from udn_sim.plots.study_choice import PHASE_NAMES, Choice, Figures, Policies, Setting, is_share
+from udn_sim.plots.study_choice import PHASE_NAMES, Choice, Figures, Policies, Setting, is_share, no_rival_for
 from udn_sim.results.statistics import CONFIDENCE, FIGURES, column_of
 from udn_sim.results.study import Study, as_column
 from udn_sim.results.summary import FAILURE_CLASSES
 from udn_sim.results.timeline import LearningCounts, count_learning, fitting_bin_s
-from udn_sim.results.wording import OUTCOME_NAMES, plural
+from udn_sim.results.wording import FAILURE_CLASS_NAMES, NOT_BACK, OUTCOME_NAMES, plural
 
 _MARKERS = "osD^vPX<>ph*"
-_FAINT, _GRID = "#b5b5b5", "#e6e6e6"
+_FAINT = "#b5b5b5"
 _ROW_IN = 0.27
 _LOG_FROM_RATIO = 20
 
@@ -93,7 +92,7 @@ def intervals(
     names = choice.figures(figures, phase)
     order = [p for p in choice.ranked(names[0], phase) if p in choice.finished() and not (paired and p == baseline)]
     if not order:
-        raise InputError(f"a difference needs a policy with finished runs besides the baseline, {baseline}")
+        raise no_rival_for(baseline)
     axes = _rows_of_policies(ax, [choice.label(policy) for policy in order], len(names), spare_in=1.15)
     runs = replace(choice, policies=[*order, baseline]).rows(study.runs)
     for panel, name in zip(axes, names, strict=True):
@@ -182,9 +181,7 @@ def study_learning(
     if bin_s is None:
         bin_s = fitting_bin_s(rows.duration_s.iloc[0], int(rows.handover_attempts.median()))
     curves = {
-        choice.label(policy): functools.reduce(
-            lambda *two: LearningCounts.pooled(two), (count_learning(run, bin_s) for run in seeds)
-        )
+        choice.label(policy): LearningCounts.pooled(count_learning(run, bin_s) for run in seeds)
         for policy, seeds in runs.items()
     }
     title = choice.title(f"pooled over {plural(rows.seed.nunique(), 'seed')}")
@@ -252,9 +249,9 @@ def study_failures(
     shown, runs = choice.finished(), choice.rows(study.runs)
     causes = {
         "handover_failures_per_ue_minute": {f"outcome_{outcome}": name for outcome, name in OUTCOME_NAMES.items()},
-        "link_failures_per_ue_minute": {name: name.replace("_", " ") for name in (*FAILURE_CLASSES, "not_back")},
+        "link_failures_per_ue_minute": FAILURE_CLASS_NAMES,
     }
-    runs = runs.assign(not_back=runs.link_failures - runs[list(FAILURE_CLASSES)].sum(axis=1))
+    runs = runs.assign(**{NOT_BACK: runs.link_failures - runs[list(FAILURE_CLASSES)].sum(axis=1)})
     axes = _rows_of_policies(ax, [choice.label(policy) for policy in shown], 2, spare_in=1.5)
     for panel, (figure, names) in zip(axes, causes.items(), strict=True):
         sums = runs.groupby("policy")[[*names, "ue_minutes"]].sum().loc[shown]
@@ -268,7 +265,7 @@ def study_failures(
         panel.set_xlim(0, 1.04 * rates.sum(axis=1).max() or 1)
         panel.set_xlabel(FIGURES[figure].label, fontsize=FONT_PT, color=INK)
         panel.grid(False)
-        panel.grid(axis="x", color=_GRID, linewidth=0.5)
+        panel.grid(axis="x", **charts.GRID)
         if key:
             style = {"fontsize": FONT_PT, "labelcolor": INK, "frameon": False, "handlelength": 1, "borderaxespad": 0}
             panel.legend(*zip(*key, strict=True), loc="lower left", bbox_to_anchor=(0, 1), ncols=2, **style)

@@ -9,7 +9,7 @@ import pandas as pd
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.results.run import Run
 from udn_sim.results.statistics import FIGURES, PHASES
-from udn_sim.results.study import Study, as_column
+from udn_sim.results.study import Study, rows_of
 
 Policies = str | Sequence[str] | None
 Figures = str | Sequence[str] | None
@@ -35,6 +35,10 @@ def is_share(figure: str) -> bool:
     return figure == "success_per_attempt"
 
 
+def no_rival_for(baseline: str) -> InputError:
+    return InputError(f"a difference needs a policy with finished runs besides the baseline, {baseline}")
+
+
 @dataclass(frozen=True)
 class Choice:
     study: Study
@@ -45,22 +49,13 @@ class Choice:
     @classmethod
     def of(cls, study: Study, policies: Policies = None, setting: Setting = None) -> "Choice":
         """A varied key that `setting` leaves out has its first value."""
-        vary, chosen = study.summary["vary"], _listed(policies, study.summary["policies"])
-        if not isinstance(setting, Mapping | None):
-            raise InputError(f"setting must be a dictionary of varied keys and their values, not {setting!r}")
-        for policy in chosen if policies else chosen[:1]:
-            study.runs_of(policy, setting)  # It refuses unknown policies, keys and values.
-        held = study.settings[0]
-        for key, value in (setting or {}).items():
-            held[key] = as_column(vary[key])[vary[key].index(value)] if value in vary[key] else value
-        return cls(study, chosen, held)
+        chosen = _listed(policies, study.summary["policies"])
+        for policy in chosen:
+            study.check_policy(policy)
+        return cls(study, chosen, study.whole_setting(setting))
 
     def rows(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Of the study's runs, means or differences."""
-        is_chosen = table.policy.isin(self.policies)
-        for key, value in self.setting.items():
-            is_chosen &= table[key] == value
-        return table[is_chosen]
+        return rows_of(table, self.policies, self.setting)
 
     def finished(self) -> list[str]:
         """The policies with a finished run."""

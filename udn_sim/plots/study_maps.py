@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import Formatter, FuncFormatter, PercentFormatter
 
-from udn_sim.errors import InputError
 from udn_sim.plots import basemap, charts, success
+from udn_sim.plots.basemap import LINE_IN, SCALE_BAR_IN
 from udn_sim.plots.figures import FONT_PT, INK, VERBATIM, NotebookFigure, figure_of, shortened
-from udn_sim.plots.study_choice import Choice, Policies, Setting
+from udn_sim.plots.study_choice import Choice, Policies, Setting, no_rival_for
 from udn_sim.results.binning import Grid, count_on, fitting_bin_m, total_tries
 from udn_sim.results.pooling import (
     FALSE_DISCOVERY_RATE,
@@ -36,7 +36,7 @@ _WORSE_TO_BETTER = LinearSegmentedColormap.from_list(
     "difference",
     [(0, "#8c2d04"), (0.25, "#ec7014"), (0.5, "#fed98e"), (0.5, "#a8dcf5"), (0.75, "#2b8cbe"), (1, "#08306b")],
 )
-_LEFT_IN, _RIGHT_IN, _GAP_IN, _HEADING_IN, _LINE_IN, _SCALE_BAR_IN = 0.07, 0.85, 0.1, 0.38, 0.185, 0.3
+_LEFT_IN, _RIGHT_IN, _GAP_IN, _HEADING_IN = 0.07, 0.85, 0.1, 0.38
 _FEWEST_TESTS_ACROSS = 6
 
 
@@ -76,12 +76,8 @@ class _Sheet:
 
     def paint(self, ax: Axes, grid: Grid, colours: np.ndarray, name: str, totals: str) -> float:
         """Returns the scale, in points per metre."""
-        pt_per_m, outline = self.frame.apply(ax), basemap.draw_area(ax, self.scenery.area)
-        if self.on_streets:
-            basemap.paint_streets(ax, grid, colours, outline, self.scenery)
-        else:
-            basemap.paint_bins(ax, grid, colours, outline)
-        city = basemap.draw_city(ax, self.scenery, outline, solid_buildings=self.on_streets)
+        pt_per_m = self.frame.apply(ax)
+        city = basemap.paint_map(ax, grid, colours, self.scenery, self.on_streets)
         self.base_key = [basemap.draw_sites(ax, self.cells, self.scenery.area, pt_per_m), city]
         characters = int(pt_per_m * self.frame.size_m[0] / (0.58 * FONT_PT))
         style: dict[str, Any] = {"color": INK, **VERBATIM}
@@ -98,21 +94,21 @@ class _Sheet:
             bottom_left, key = self.axes[0], [[entry for column in key for entry in column]]
         basemap.draw_scale_bar(bottom_left, self.frame)
         basemap.draw_legend(bottom_left, key)
-        below_in = _SCALE_BAR_IN + _LINE_IN * max(map(len, key))
+        below_in = SCALE_BAR_IN + LINE_IN * max(map(len, key))
         if not self.shows_all_sites:
             note = SITES_DIFFER if self.has_own_figure else textwrap.fill(SITES_DIFFER, 50)
             where = (0.015, 0), (0, -72 * below_in), "axes fraction", "offset points"
             bottom_left.annotate(note, *where, va="top", fontsize=FONT_PT - 1, style="italic", color=INK)
-            below_in += _LINE_IN
+            below_in += LINE_IN
         if not self.has_own_figure:
             basemap.draw_colour_bar(self.axes[-1], scale, label, ticks)
             return figure
         lines = [*title.split("\n"), subtitle]
-        self._arrange(below_in + 0.08, above_in=_LINE_IN * len(lines) + 0.15)
+        self._arrange(below_in + 0.08, above_in=LINE_IN * len(lines) + 0.15)
         height_in = figure.get_figheight()
         for number, line in enumerate(lines):
             style: dict[str, Any] = {"fontsize": FONT_PT + (0 if number else 1.5), "color": INK, **VERBATIM}
-            figure.text(0.015, 1 - (0.22 + number * _LINE_IN) / height_in, shortened(line, 84), **style)
+            figure.text(0.015, 1 - (0.22 + number * LINE_IN) / height_in, shortened(line, 84), **style)
         last = self.axes[self.columns - 1].get_position()
         span = last.y1 - bottom_left.get_position().y0
         bar = min(0.96 * span, 2.6 / height_in)
@@ -143,7 +139,7 @@ def success_maps(
     pooled = {policy: pooled_counts(grid, seeds, per) for policy, seeds in runs.items()}
     most_seeds, failure_key = max(map(len, runs.values())), []
     for panel, (policy, counts) in zip(sheet.axes, pooled.items(), strict=True):
-        colours, greys = success.bin_colours(counts, min_attempts, scale)
+        colours, greys = success.bin_colours(counts, min_attempts)
         tried, seeds = counts.tried.sum(), len(runs[policy])
         words = f"{counts.succeeded.sum() / tried:.1%} of {plural(tried, per)}" if tried else f"no {per}s"
         words += f", {plural(seeds, 'seed')}" if seeds < most_seeds else ""
@@ -178,7 +174,7 @@ def difference_maps(
     reference = {run.summary["seed"]: run for run in Choice.of(study, baseline, setting).runs()[baseline]}
     runs = {policy: seeds for policy, seeds in choice.runs().items() if policy != baseline}
     if not runs:
-        raise InputError(f"a difference needs a policy with finished runs besides the baseline, {baseline}")
+        raise no_rival_for(baseline)
     everyone = [run for seeds in (reference.values(), *runs.values()) for run in seeds]
     sheet = _Sheet(everyone, ax, len(runs))
     # Each seed must have its own evidence in a bin, so bins suit one run, not the pool.

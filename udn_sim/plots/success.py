@@ -53,31 +53,20 @@ def success_map(
     frame, has_own_figure = Frame.around(scenery.area, run.cells), ax is None
     ax = ax or frame.new_axes()
     pt_per_m = frame.apply(ax)
-    outline = basemap.draw_area(ax, scenery.area)
-    scale, on_streets = rate_scale(), keeps_to_streets(run)
-    colours, greys = bin_colours(counts, min_attempts, scale)
-    if on_streets:
-        basemap.paint_streets(ax, counts.grid, colours, outline, scenery)
-    else:
-        basemap.paint_bins(ax, counts.grid, colours, outline)
-    city = basemap.draw_city(ax, scenery, outline, solid_buildings=on_streets)
+    colours, greys = bin_colours(counts, min_attempts)
+    city = basemap.paint_map(ax, counts.grid, colours, scenery, keeps_to_streets(run))
     sites = basemap.draw_sites(ax, run.cells, scenery.area, pt_per_m)
     if 0 < counts.tried.sum() <= _MOST_SINGLE_MARKS:
-        greys += _draw_single_tries(ax, run, per, scale)
+        greys += _draw_single_tries(ax, run, per)
     if counts.link_failures.sum() > _MOST_SINGLE_MARKS:
         failures = draw_failure_discs(ax, counts, pt_per_m)
     else:
         failures = _draw_failure_crosses(ax, run)
-    basemap.draw_scale_bar(ax, frame)
     if title:
         basemap.draw_titles(ax, headline(run.summary), _totals_in_words(counts))
     if colour_bar:
         draw_rate_bar(ax, per)
-    if legend:
-        columns = [greys, failures, sites, city]
-        basemap.draw_legend(ax, columns)
-        if has_own_figure:
-            frame.make_room(ax, legend_rows=max(map(len, columns)))
+    frame.finish(ax, [greys, failures, sites, city] if legend else [], has_own_figure)
     return figure_of(ax)
 
 
@@ -102,15 +91,13 @@ def _totals_in_words(counts: SuccessCounts) -> str:
     return f"{share:.1%} of {among} succeeded; {failures}; {counts.grid.bin_m:g} m bins"
 
 
-def bin_colours(counts: SuccessCounts, min_attempts: int, scale: ScalarMappable) -> tuple[np.ndarray, Key]:
-    return rate_colours(counts.rates(min_attempts), counts.tried, counts.per, min_attempts, scale)
+def bin_colours(counts: SuccessCounts, min_attempts: int) -> tuple[np.ndarray, Key]:
+    return rate_colours(counts.rates(min_attempts), counts.tried, counts.per, min_attempts)
 
 
-def rate_colours(
-    rates: np.ndarray, tried: np.ndarray, per: str, min_attempts: int, scale: ScalarMappable | None = None
-) -> tuple[np.ndarray, Key]:
+def rate_colours(rates: np.ndarray, tried: np.ndarray, per: str, min_attempts: int) -> tuple[np.ndarray, Key]:
     """RGBA along a new last axis, and the legend of the greys."""
-    colours = (scale or rate_scale()).to_rgba(rates)
+    colours = rate_scale().to_rgba(rates)
     colours[np.isnan(rates)], colours[tried == 0] = to_rgba(_THIN), to_rgba(_UNTRIED)
     key: Key = [(Patch(facecolor=_UNTRIED), f"no {per}")]
     if min_attempts > 1:
@@ -131,14 +118,14 @@ def keeps_to_streets(run: Run) -> bool:
     return True
 
 
-def _draw_single_tries(ax: Axes, run: Run, per: str, scale: ScalarMappable) -> Key:
+def _draw_single_tries(ax: Axes, run: Run, per: str) -> Key:
     """With so few that most bins are grey, each is worth showing."""
     places_m, successes = map(np.concatenate, zip(*tries(run, per), strict=True))
     key: Key = []
     for succeeded, name in ((True, "successful"), (False, "failed")):
         if (chosen := successes == succeeded).any():
             style: dict[str, Any] = {"marker": "o", "ms": 4.5, "mec": "black", "mew": 0.5, "ls": "none"}
-            style["mfc"] = scale.get_cmap()(float(succeeded))
+            style["mfc"] = rate_scale().get_cmap()(float(succeeded))
             ax.plot(*places_m[chosen].T, zorder=basemap.EVENTS, gid=name, **style)
             key.append((Line2D([], [], **style), f"{name} {per}"))
     return key

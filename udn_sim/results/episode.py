@@ -1,20 +1,20 @@
 """One UE's rows within a stretch of time, by default around a failure. Nothing here draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from udn_sim.errors import InputError
 from udn_sim.results.run import Run
-from udn_sim.results.wording import OUTCOME_NAMES
+from udn_sim.results.wording import FAILURE_CLASS_NAMES, OUTCOME_NAMES
 
 _BEFORE_S, _AFTER_S = 4.0, 2.0
 _COLUMNS = {
-    "rounds": ["scan_end_s", "examined", "gamma"],
-    "handovers": ["end_s", "source", "target", "outcome"],
-    "link_failures": ["end_s", "cell", "cause", "reconnected_cell", "failure_class"],
+    "rounds": ["ue", "time_s", "scan_end_s", "examined", "gamma"],
+    "handovers": ["ue", "time_s", "end_s", "source", "target", "outcome"],
+    "link_failures": ["ue", "time_s", "end_s", "cell", "cause", "reconnected_cell", "failure_class"],
 }
 
 
@@ -43,7 +43,7 @@ class Episode:
         words = f"At {row.time_s:,.2f} s, {cause} cell {cell_names[row.cell]}"
         if pd.isna(row.reconnected_cell):
             return f"{words}; the UE did not come back."
-        words += f"; back on cell {cell_names[row.reconnected_cell]} ({row.failure_class.replace('_', ' ')})"
+        words += f"; back on cell {cell_names[row.reconnected_cell]} ({FAILURE_CLASS_NAMES[row.failure_class]})"
         is_candidate = ((neighbours.source == row.cell) & (neighbours.target == row.reconnected_cell)).any()
         if row.failure_class == "too_late" and len(self.rounds) and not is_candidate:
             words += f", which is no candidate of cell {cell_names[row.cell]}"
@@ -65,11 +65,20 @@ def _latest_event(run: Run, ue: int | None, from_s: float, until_s: float) -> tu
     return None
 
 
-def _rows_within(run: Run, table: str, ue: int, from_s: float, until_s: float) -> pd.DataFrame:
-    columns, end = ["time_s", "ue", *_COLUMNS[table]], _COLUMNS[table][0]
-    batches = run.batches(table, columns)
-    parts = [rows[(rows.ue == ue) & (rows.time_s <= until_s) & (rows[end] >= from_s)] for rows in batches]
-    return pd.concat(parts).sort_values("time_s", ignore_index=True) if parts else pd.DataFrame(columns=columns)
+def rows_within(
+    run: Run, columns: Mapping[str, Sequence[str]], ues: Collection[int], from_s: float, until_s: float
+) -> dict[str, pd.DataFrame]:
+    """For each table of `columns`, these UEs' rows that overlap the window, in order of time.
+
+    A table's first three columns are `ue`, `time_s` and the time at which its rows end.
+    """
+    tables = {}
+    for table, read in columns.items():
+        batches, end = run.batches(table, read), read[2]
+        parts = [rows[rows.ue.isin(ues) & (rows.time_s <= until_s) & (rows[end] >= from_s)] for rows in batches]
+        found = pd.concat(parts) if parts else run.table(table, read)
+        tables[table] = found.sort_values("time_s", kind="stable", ignore_index=True)
+    return tables
 
 
 def find_episode(run: Run, ue: int | None = None, from_s: float | None = None, until_s: float | None = None) -> Episode:
@@ -93,5 +102,5 @@ def find_episode(run: Run, ue: int | None = None, from_s: float | None = None, u
     ue, focus_s = event
     if from_s is None or until_s is None:
         from_s, until_s = max(focus_s - _BEFORE_S, 0), min(focus_s + _AFTER_S, duration_s)
-    rounds, handovers, link_failures = (_rows_within(run, table, ue, from_s, until_s) for table in _COLUMNS)
+    rounds, handovers, link_failures = rows_within(run, _COLUMNS, [ue], from_s, until_s).values()
     return Episode(ue, from_s, until_s, rounds, handovers, link_failures, focus_s)

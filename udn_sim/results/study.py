@@ -29,6 +29,14 @@ def as_column(values: list[Any]) -> list[Any]:
     return [value if isinstance(value, str) else json.dumps(value) for value in values]
 
 
+def rows_of(table: pd.DataFrame, policies: list[str], setting: Mapping[str, Any]) -> pd.DataFrame:
+    """Of a study's runs, means or differences."""
+    is_chosen = table.policy.isin(policies)
+    for key, value in setting.items():
+        is_chosen &= table[key] == value
+    return table[is_chosen]
+
+
 class Study(StoredResult):
     """`runs`, `means` and `differences` are pandas frames."""
 
@@ -53,18 +61,28 @@ class Study(StoredResult):
         vary = self.summary["vary"]
         return [dict(zip(vary, values, strict=True)) for values in itertools.product(*map(as_column, vary.values()))]
 
-    def runs_of(self, policy: str, setting: Mapping[str, Any] | None = None) -> list[Run]:
-        """One for each finished seed. A varied key that `setting` leaves out has its first value."""
+    def check_policy(self, policy: str) -> None:
         if policy not in self.summary["policies"]:
             raise InputError(f"this study has no policy '{policy}'; {did_you_mean(policy, self.summary['policies'])}")
-        rows, vary = self.runs[self.runs.policy == policy], self.summary["vary"]
-        for key, value in (self.settings[0] | dict(setting or {})).items():
+
+    def whole_setting(self, setting: Mapping[str, Any] | None) -> dict[str, Any]:
+        """The one of `settings` with these values. A varied key that `setting` leaves out has its first value."""
+        if not isinstance(setting, Mapping | None):
+            raise InputError(f"setting must be a dictionary of varied keys and their values, not {setting!r}")
+        vary, whole = self.summary["vary"], self.settings[0]
+        for key, value in (setting or {}).items():
             if key not in vary:
                 raise InputError(f"this study does not vary '{key}'; {did_you_mean(key, vary)}")
             shown = as_column(vary[key])
             if value not in vary[key] and value not in shown:
                 raise InputError(f"this study has no {key} = {value}; choose from: {', '.join(map(str, shown))}")
-            rows = rows[rows[key] == shown[(shown if value in shown else vary[key]).index(value)]]
+            whole[key] = shown[(shown if value in shown else vary[key]).index(value)]
+        return whole
+
+    def runs_of(self, policy: str, setting: Mapping[str, Any] | None = None) -> list[Run]:
+        """One for each finished seed. A varied key that `setting` leaves out has its first value."""
+        self.check_policy(policy)
+        rows = rows_of(self.runs, [policy], self.whole_setting(setting))
         return [Run(self.directory / RUN_FOLDERS / name, self._keep_alive) for name in rows.directory]
 
     def table(self) -> pd.DataFrame:
@@ -84,7 +102,8 @@ class Study(StoredResult):
     def _words(self) -> tuple[str, list[str]]:
         summary, failures = self.summary, self.summary["failures"]
         title = f"{summary['name']}: {plural(len(self.runs), 'run')}, {plural(len(summary['seeds']), 'seed')}"
-        notes = [f"± is half the 95 % interval; * differs significantly from {summary['baseline']}."]
+        interval = f"{100 * statistics.CONFIDENCE:g} % interval"
+        notes = [f"± is half the {interval}; * differs significantly from {summary['baseline']}."]
         if len(self.runs):
             notes += Run(self.directory / RUN_FOLDERS / self.runs.directory[0]).summary["notes"]
         kinds = Counter((failure["policy"], failure["error"]) for failure in failures)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from udn_sim.results.summary import FAILURE_CLASSES
+
 OUTCOME_NAMES = {
     "rejected": "rejected",
     "report_lost": "report lost",
@@ -9,6 +11,9 @@ OUTCOME_NAMES = {
     "command_lost": "command lost",
     "access_failed": "access failed",
 }
+NOT_BACK = "not_back"
+"""In place of the class of a link failure after which the UE never re-established."""
+FAILURE_CLASS_NAMES = {name: name.replace("_", " ") for name in (*FAILURE_CLASSES, NOT_BACK)}
 
 
 def title_of(summary: dict[str, Any]) -> str:

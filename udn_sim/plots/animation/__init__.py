@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from udn_sim.errors import InputError
+from udn_sim.plots.figures import write_file
 from udn_sim.results.run import Run
 
 
@@ -28,7 +29,5 @@ def replay(
     medium = {".html": page, ".gif": gif}.get(path.suffix.lower())
     if medium is None:
         raise InputError(f"{out or 'out'}: a replay needs a file whose name ends in .html or .gif")
-    content = medium.rendered(stage(run, medium.budget(run), from_s, until_s, max_ues, ue))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+    write_file(path, medium.rendered(stage(run, medium.budget(run), from_s, until_s, max_ues, ue)))
     return path

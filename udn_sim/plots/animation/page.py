@@ -1,11 +1,8 @@
 """The replay as one HTML file that needs no network."""
 
-import base64
-import hashlib
 import html
 import json
 from dataclasses import asdict
-from importlib import resources
 from string import Template
 from typing import Any
 
@@ -15,6 +12,7 @@ import shapely
 
 from udn_sim.plots.animation.scene import Budget, Scene
 from udn_sim.plots.names import cell_names
+from udn_sim.plots.pages import allowed, asset
 from udn_sim.results.binning import places_of
 from udn_sim.results.run import Run
 from udn_sim.results.wording import headline
@@ -92,20 +90,12 @@ def _data(scene: Scene) -> dict[str, Any]:
     }
 
 
-def _asset(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _allowed(source: str) -> str:
-    """The entry of a content security policy that lets this text, and no other, take effect."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
 def rendered(scene: Scene) -> bytes:
-    style, script = _asset("page.css"), "".join(map(_asset, ("scene.js", "map.js", "panel.js", "player.js")))
-    page = Template(_asset("page.html")).substitute(
+    style = asset("animation/page.css")
+    script = "".join(asset(f"animation/{name}.js") for name in ("scene", "map", "panel", "player"))
+    page = Template(asset("animation/page.html")).substitute(
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
-        f"style-src {_allowed(style)}; script-src {_allowed(script)}",
+        f"style-src {allowed(style)}; script-src {allowed(script)}",
         title=html.escape(headline(scene.run.summary)),
         extent=html.escape(scene.extent),
         style=style,

@@ -11,6 +11,7 @@ from udn_sim.errors import InputError
 from udn_sim.playback import Playback
 from udn_sim.plots.animation.marks import COLUMNS, OUTCOME_LINGERS_S, STYLES, Style, marks_of
 from udn_sim.plots.basemap import Frame
+from udn_sim.results.episode import rows_within
 from udn_sim.results.run import Run
 from udn_sim.results.wording import plural
 from udn_sim.world.area import Area
@@ -78,16 +79,6 @@ def _present(run: Run, from_s: float, until_s: float, first: int | None) -> np.n
     return ues[np.argsort(ues != first, kind="stable")]
 
 
-def _rows(run: Run, table: str, ues: np.ndarray, from_s: float, until_s: float) -> pd.DataFrame:
-    columns = COLUMNS[table]
-    pieces = [
-        batch[batch.ue.isin(ues) & (batch.time_s <= until_s) & (batch[columns[2]] >= from_s - OUTCOME_LINGERS_S)]
-        for batch in run.batches(table, columns)
-    ]
-    rows = pd.concat(pieces) if pieces else run.table(table, columns)
-    return rows.sort_values("time_s", kind="stable", ignore_index=True)
-
-
 def _affordable(ues: np.ndarray, tables: dict[str, pd.DataFrame], most_events: int) -> np.ndarray:
     """As many from the front as keep the file small, however busy they are."""
     rounds = tables["rounds"]
@@ -109,7 +100,7 @@ def stage(
     from_s, until_s = _window_s(run, budget.window_s, from_s, until_s)
     present = _present(run, from_s, until_s, followed)
     ues = present[: max_ues or min(budget.ues, math.ceil(_MOST_UE_SECONDS / (until_s - from_s)))]
-    tables = {table: _rows(run, table, ues, from_s, until_s) for table in COLUMNS}
+    tables = rows_within(run, COLUMNS, ues, from_s - OUTCOME_LINGERS_S, until_s)
     ues = np.sort(ues if max_ues else _affordable(ues, tables, budget.events))
     tables = {table: rows[rows.ue.isin(ues)] for table, rows in tables.items()}
 
