@@ -1,9 +1,11 @@
 import csv
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from importlib import resources
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from scipy import stats
 import udn_sim
 from udn_sim.cli import main
 from udn_sim.results import provenance, statistics
+from udn_sim.study import identity
 
 SCENARIO = """duration_s = 8
 [[cells]]
@@ -50,7 +53,7 @@ def test_each_run_equals_the_same_run_alone_and_a_policy_equals_itself():
     assert inside.summary == alone.summary
     twin = study.differences[study.differences.policy == "thompson,discount=1.0"].dropna()
     assert len(twin) > 20 and (twin[["mean", "low", "high"]] == 0).all().all() and not twin.significant.any()
-    second_half = alone.handovers[alone.handovers.time_s >= 4]
+    second_half = alone.handovers.query("time_s >= 4 and outcome != 'unfinished'")
     assert study.runs.steady_success_per_attempt.iloc[-1] == pytest.approx((second_half.outcome == "success").mean())
 
 
@@ -93,6 +96,16 @@ def test_only_what_changed_is_run_again(tmp_path, monkeypatch):
     assert compare("thompson", seeds=1).runs.cells.tolist() == [3]
     monkeypatch.setattr(provenance, "versions", lambda: {"udn-sim": "99"})
     assert compare("thompson", seeds=1).summary["reused_runs"] == 0
+
+
+def test_a_checkout_and_a_wheel_of_it_are_the_same_engine(tmp_path, monkeypatch):
+    of_checkout, wheel = identity.engine_digest(), shutil.copytree(udn_sim.__path__[0], tmp_path / "udn_sim")
+    for shipped in ("policies", "scenarios"):
+        shutil.copytree(resources.files(f"udn_sim.{shipped}"), wheel / shipped, dirs_exist_ok=True)
+    monkeypatch.setattr(identity, "_PACKAGE", wheel)
+    assert identity.engine_digest.__wrapped__() == of_checkout
+    (wheel / "clock.py").write_text("")
+    assert identity.engine_digest.__wrapped__() != of_checkout
 
 
 def test_a_killed_study_resumes_to_the_same_table(tmp_path):
@@ -154,6 +167,14 @@ def test_a_faulty_study_is_refused_before_anything_runs(tmp_path, options, messa
     assert not (tmp_path / "study").exists()
 
 
+def test_an_oversized_file_is_refused_before_it_is_copied(tmp_path, monkeypatch):
+    monkeypatch.setattr("udn_sim.formats.tables.MAX_BYTES", 100)
+    (tmp_path / "more.csv").write_text("x_m,y_m\n" + "".join(f"{10 * n},{n * n}\n" for n in range(30)))
+    with pytest.raises(udn_sim.InputError, match=r"more\.csv: the file is over the limit"):
+        compare(vary={"cells.0.layout.path": ["sites.csv", "more.csv"]})
+    assert not (tmp_path / "study").exists()
+
+
 def test_an_option_cannot_be_both_typed_and_varied():
     with pytest.raises(udn_sim.InputError, match="leave out one"):
         compare("nearest,length=6", vary={"ncl.policy.length": [2, 4]})
@@ -170,13 +191,6 @@ def test_modules_beside_a_policy_are_used_kept_and_watched(tmp_path):
     (tmp_path / "long/sizes.py").write_text("LENGTH = 2\n")
     assert udn_sim.run(long.directory).rounds.proposed.map(len).max() == 3
     assert compare(["long/mine.py", "short/mine.py"], seeds=1).summary["reused_runs"] == 1
-
-
-def test_a_study_leaves_other_results_alone():
-    udn_sim.run("town.toml", out="study")
-    with pytest.raises(udn_sim.InputError, match="not from a study"):
-        compare()
-    assert udn_sim.load("study").summary["kind"] == "run"
 
 
 def test_intervals_match_scipy_and_cover_at_their_level():

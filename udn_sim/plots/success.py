@@ -18,16 +18,17 @@ from udn_sim.errors import InputError
 from udn_sim.plots import basemap
 from udn_sim.plots.basemap import Frame
 from udn_sim.plots.charts import Key
-from udn_sim.plots.figures import figure_of
+from udn_sim.plots.figures import RED, figure_of
 from udn_sim.results.binning import SuccessCounts, count_successes, link_failure_places, places_of, tries
 from udn_sim.results.run import Run
 from udn_sim.results.wording import headline, plural
 
 MIN_ATTEMPTS = 5
-_UNTRIED, _THIN, _FAILURE = "#e3e3e3", "#bdbdbd", "#e8391d"
+_UNTRIED, _THIN = "#e3e3e3", "#bdbdbd"
 _MOST_SINGLE_MARKS = 150
 _LEAST_DISC_SPACING_PT = 11
 _WIDEST_DISC = 0.5  # As a share of the discs' spacing, so that the colours under them still show.
+_MOST_COVERED = 0.025  # The share of a map that all its discs may cover, for when links fail everywhere.
 _SAMPLED_PLACES, _LEAST_SHARE_ON_STREETS = 500, 0.98
 
 
@@ -52,31 +53,20 @@ def success_map(
     frame, has_own_figure = Frame.around(scenery.area, run.cells), ax is None
     ax = ax or frame.new_axes()
     pt_per_m = frame.apply(ax)
-    outline = basemap.draw_area(ax, scenery.area)
-    scale, on_streets = rate_scale(), keeps_to_streets(run)
-    colours, greys = bin_colours(counts, min_attempts, scale)
-    if on_streets:
-        basemap.paint_streets(ax, counts.grid, colours, outline, scenery)
-    else:
-        basemap.paint_bins(ax, counts.grid, colours, outline)
-    city = basemap.draw_city(ax, scenery, outline, solid_buildings=on_streets)
+    colours, greys = bin_colours(counts, min_attempts)
+    city = basemap.paint_map(ax, counts.grid, colours, scenery, keeps_to_streets(run))
     sites = basemap.draw_sites(ax, run.cells, scenery.area, pt_per_m)
     if 0 < counts.tried.sum() <= _MOST_SINGLE_MARKS:
-        greys += _draw_single_tries(ax, run, per, scale)
+        greys += _draw_single_tries(ax, run, per)
     if counts.link_failures.sum() > _MOST_SINGLE_MARKS:
         failures = draw_failure_discs(ax, counts, pt_per_m)
     else:
         failures = _draw_failure_crosses(ax, run)
-    basemap.draw_scale_bar(ax, frame)
     if title:
         basemap.draw_titles(ax, headline(run.summary), _totals_in_words(counts))
     if colour_bar:
         draw_rate_bar(ax, per)
-    if legend:
-        columns = [greys, failures, sites, city]
-        basemap.draw_legend(ax, columns)
-        if has_own_figure:
-            frame.make_room(ax, legend_rows=max(map(len, columns)))
+    frame.finish(ax, [greys, failures, sites, city] if legend else [], has_own_figure)
     return figure_of(ax)
 
 
@@ -101,15 +91,13 @@ def _totals_in_words(counts: SuccessCounts) -> str:
     return f"{share:.1%} of {among} succeeded; {failures}; {counts.grid.bin_m:g} m bins"
 
 
-def bin_colours(counts: SuccessCounts, min_attempts: int, scale: ScalarMappable) -> tuple[np.ndarray, Key]:
-    return rate_colours(counts.rates(min_attempts), counts.tried, counts.per, min_attempts, scale)
+def bin_colours(counts: SuccessCounts, min_attempts: int) -> tuple[np.ndarray, Key]:
+    return rate_colours(counts.rates(min_attempts), counts.tried, counts.per, min_attempts)
 
 
-def rate_colours(
-    rates: np.ndarray, tried: np.ndarray, per: str, min_attempts: int, scale: ScalarMappable | None = None
-) -> tuple[np.ndarray, Key]:
+def rate_colours(rates: np.ndarray, tried: np.ndarray, per: str, min_attempts: int) -> tuple[np.ndarray, Key]:
     """RGBA along a new last axis, and the legend of the greys."""
-    colours = (scale or rate_scale()).to_rgba(rates)
+    colours = rate_scale().to_rgba(rates)
     colours[np.isnan(rates)], colours[tried == 0] = to_rgba(_THIN), to_rgba(_UNTRIED)
     key: Key = [(Patch(facecolor=_UNTRIED), f"no {per}")]
     if min_attempts > 1:
@@ -130,21 +118,21 @@ def keeps_to_streets(run: Run) -> bool:
     return True
 
 
-def _draw_single_tries(ax: Axes, run: Run, per: str, scale: ScalarMappable) -> Key:
+def _draw_single_tries(ax: Axes, run: Run, per: str) -> Key:
     """With so few that most bins are grey, each is worth showing."""
     places_m, successes = map(np.concatenate, zip(*tries(run, per), strict=True))
     key: Key = []
     for succeeded, name in ((True, "successful"), (False, "failed")):
         if (chosen := successes == succeeded).any():
             style: dict[str, Any] = {"marker": "o", "ms": 4.5, "mec": "black", "mew": 0.5, "ls": "none"}
-            style["mfc"] = scale.get_cmap()(float(succeeded))
+            style["mfc"] = rate_scale().get_cmap()(float(succeeded))
             ax.plot(*places_m[chosen].T, zorder=basemap.EVENTS, gid=name, **style)
             key.append((Line2D([], [], **style), f"{name} {per}"))
     return key
 
 
 def _draw_failure_crosses(ax: Axes, run: Run) -> Key:
-    style: dict[str, Any] = {"marker": "X", "ms": 5.5, "mfc": _FAILURE, "mec": "white", "mew": 0.5, "ls": "none"}
+    style: dict[str, Any] = {"marker": "X", "ms": 5.5, "mfc": RED, "mec": "white", "mew": 0.5, "ls": "none"}
     places_m = np.vstack([np.empty((0, 2)), *link_failure_places(run)])
     ax.plot(*places_m.T, zorder=basemap.EVENTS, gid="link-failures", **style)
     return [(Line2D([], [], **style), "link failure")] if len(places_m) else []
@@ -167,11 +155,13 @@ def draw_failure_discs(ax: Axes, counts: SuccessCounts, pt_per_m: float, peers: 
     failures = in_blocks[in_blocks > 0]
     most = max(int(_summed_in_blocks(each.link_failures, side).max()) for each in (counts, *peers))
     x_m, y_m = _summed_in_blocks(counts.link_failure_sums_m, side)[:, in_blocks > 0] / failures
-    each_pt2 = min(_WIDEST_DISC * side * bin_pt, 9) ** 2 / max(most, 4)
+    total = max(each.link_failures.sum() for each in (counts, *peers))
+    widest_pt, room_pt2 = min(_WIDEST_DISC * side * bin_pt, 9), _MOST_COVERED * counts.tried.size * bin_pt**2
+    each_pt2 = min(widest_pt**2 / max(most, 4), 4 / np.pi * room_pt2 / total)  # Of a diameter squared.
     # The white rim sets a disc off from green for readers who cannot tell red from it.
     style: dict[str, Any] = {"linewidths": 0, "zorder": basemap.EVENTS}
-    ax.scatter(x_m, y_m, (np.sqrt(each_pt2 * failures) + 0.8) ** 2, color="white", **style)
-    ax.scatter(x_m, y_m, each_pt2 * failures, color=_FAILURE, gid="link-failures", **style)
-    style = {"marker": "o", "color": _FAILURE, "mew": 0, "ls": "none"}
+    ax.scatter(x_m, y_m, (np.sqrt(each_pt2 * failures) + 0.6) ** 2, color="white", **style)
+    ax.scatter(x_m, y_m, each_pt2 * failures, color=RED, gid="link-failures", **style)
+    style = {"marker": "o", "color": RED, "mew": 0, "ls": "none"}
     shown = sorted({max(most // 5, 1), most})
     return [(Line2D([], [], ms=math.sqrt(each_pt2 * n), **style), plural(n, "link failure")) for n in shown]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from udn_sim.results.summary import FAILURE_CLASSES
+
 OUTCOME_NAMES = {
     "rejected": "rejected",
     "report_lost": "report lost",
@@ -9,17 +11,20 @@ OUTCOME_NAMES = {
     "command_lost": "command lost",
     "access_failed": "access failed",
 }
+NOT_BACK = "not_back"
+"""In place of the class of a link failure after which the UE never re-established."""
+FAILURE_CLASS_NAMES = {name: name.replace("_", " ") for name in (*FAILURE_CLASSES, NOT_BACK)}
 
 
-def method_of(summary: dict[str, Any]) -> str:
-    """The policy, or the event where no policy is asked, and any procedure but the usual one."""
-    method = summary["policy"] or summary["event"].upper()
-    return method if summary["procedure"] == "baseline" else f"{method}, {summary['procedure']}"
+def title_of(summary: dict[str, Any]) -> str:
+    """The scenario with its policy, or the event where no policy is asked, and any procedure but the usual one."""
+    title = f"{summary['name']} with {summary['policy'] or summary['event'].upper()}"
+    return title if summary["procedure"] == "baseline" else f"{title}, {summary['procedure']}"
 
 
 def headline(summary: dict[str, Any]) -> str:
     size = f"{plural(summary['cells'], 'cell')}, {plural(summary['ues'], 'UE')}, {summary['duration_s']:,.10g} s"
-    return f"{summary['name']} with {method_of(summary)}: {size}, seed {summary['seed']}"
+    return f"{title_of(summary)}: {size}, seed {summary['seed']}"
 
 
 def plural(count: int, noun: str) -> str:

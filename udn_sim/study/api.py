@@ -15,18 +15,17 @@ import tomli_w
 from udn_sim.api import usable_cores
 from udn_sim.errors import InputError
 from udn_sim.results import provenance, statistics
-from udn_sim.results.directory import SUMMARY, claimed, read_summary, swap_in, write_summary
+from udn_sim.results.directory import STUDY_MARK, claimed, read_summary, replaceable, swap_in, write_summary
 from udn_sim.results.spreadsheet import write_csv
 from udn_sim.results.study import RUN_FOLDERS, RUN_TABLE, STUDY_FILES, Study
 from udn_sim.schema.files import with_files
 from udn_sim.schema.loading import ScenarioLike, as_tables
 from udn_sim.simulation import Progress
 from udn_sim.study.cluster import on_cluster
-from udn_sim.study.jobs import PHASES, Job, steady_from_s
+from udn_sim.study.jobs import PHASE_FIGURES, Job, clear_partial_folders, partial_folder, steady_from_s
 from udn_sim.study.plan import Case, Plan
 from udn_sim.study.workers import on_local_workers
 
-_MARK = ".udn-sim-study"
 _NOT_FIGURES = {"format_version", "kind", "name", "seed", "policy", "policy_sha256", "projection"}
 
 
@@ -56,9 +55,8 @@ def compare(
     with claimed(directory):
         runs_folder = _adopt(directory)
         planned = list(plan.jobs(directory / provenance.INPUTS))
-        by_seed = sorted(
-            (job for _, job in planned), key=lambda job: job.seed
-        )  # A study cut short then has whole pairs.
+        # Seed by seed, so that a study that is cut short has whole pairs.
+        by_seed = sorted((job for _, job in planned), key=lambda job: job.seed)
         missing = {job.name: job for job in by_seed if not _is_finished(runs_folder / job.name)}
         if scheduler and missing:
             ending = on_cluster(missing.values(), runs_folder, scheduler)
@@ -82,19 +80,11 @@ def compare(
 
 def _adopt(directory: Path) -> Path:
     """Make sure that whatever a study will replace here is a study's, and clear what a killed one left."""
-    if not (directory / _MARK).exists():
-        for name in (*STUDY_FILES, RUN_FOLDERS, provenance.INPUTS):
-            if (directory / name).exists() and not _holds_study(directory):
-                raise InputError(f"{directory} already has {name}, which is not from a study; choose another directory")
-        (directory / _MARK).touch()
+    replaceable(directory, Study.kind, (*STUDY_FILES, RUN_FOLDERS, provenance.INPUTS))
+    (directory / STUDY_MARK).touch()
     (directory / RUN_FOLDERS).mkdir(exist_ok=True)
-    for leftover in (directory / RUN_FOLDERS).glob(".partial-*"):
-        shutil.rmtree(leftover, ignore_errors=True)
+    clear_partial_folders(directory / RUN_FOLDERS)
     return directory / RUN_FOLDERS
-
-
-def _holds_study(directory: Path) -> bool:
-    return (directory / SUMMARY).exists() and read_summary(directory).get("kind") == "study"
 
 
 def _is_finished(folder: Path) -> bool:
@@ -111,10 +101,8 @@ def _figures_in(folder: Path) -> dict[str, Any]:
     figures = {
         key: value for key, value in summary.items() if key not in _NOT_FIGURES and not isinstance(value, dict | list)
     }
-    counts = {f"outcome_{outcome}": count for outcome, count in summary["outcomes"].items()} | summary[
-        "failure_classes"
-    ]
-    return figures | counts | json.loads((folder / PHASES).read_bytes())
+    outcomes = {f"outcome_{outcome}": count for outcome, count in summary["outcomes"].items()}
+    return figures | outcomes | summary["failure_classes"] | json.loads((folder / PHASE_FIGURES).read_bytes())
 
 
 def _conclude(
@@ -152,12 +140,11 @@ def _conclude(
         "scenario_toml": scenario_toml,
         "versions": provenance.versions(),
     }
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=directory / RUN_FOLDERS) as scratch:
-        folder = Path(scratch)
+    with partial_folder(directory / RUN_FOLDERS) as folder:
         runs.to_parquet(folder / RUN_TABLE)
         write_csv(runs.drop(columns="directory"), folder / "runs.csv")
         write_csv(statistics.means(runs, list(plan.vary)), folder / "means.csv")
         write_csv(statistics.differences(runs, list(plan.vary), plan.baseline), folder / "differences.csv")
-        write_summary(folder, "study", summary)
-        swap_in(folder, directory, [name for name in STUDY_FILES if (directory / name).exists()])
+        write_summary(folder, Study.kind, summary)
+        swap_in(folder, directory, replaceable(directory, Study.kind, STUDY_FILES))
     return Study(directory)
