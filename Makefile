@@ -19,7 +19,7 @@ lint: .venv/.installed-dev
 
 # About half an hour, on a machine that is otherwise idle.
 benchmark: .venv/.installed-dev
-	for name in rival scale features game reading_maps reading_traces; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in rival scale interfaces features game reading_maps reading_traces; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 # The target is pip, not python: a venv that failed halfway has only the latter.
 $(BIN)/pip:

@@ -19,7 +19,7 @@ def propagation_of(scenario, settings=None, seed=None):
 def ticking(propagation, ticks):
     """The receivers, and the UEs' places [ue, xy], after each tick. No UE may turn more than a few times."""
     receivers = Receivers(propagation)
-    receivers.ues["present"] = True
+    receivers.set_present(slice(None))
     for tick in range(ticks):
         assert receivers.run(tick, tick) == (tick, [])
         yield receivers, np.column_stack([receivers.ues["x_m"], receivers.ues["y_m"]]) + propagation.world.area.centre_m

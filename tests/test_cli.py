@@ -237,11 +237,25 @@ def test_list_and_version(cli):
     assert cli("--version").out == f"udn-sim {metadata.version('udn-sim')}\n"
 
 
+def output_and_imports(*arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True, text=True
+    )
+    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
 def test_help_imports_nothing_heavy():
-    done = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "Usage: udn-sim" in done.stdout and "typer" in imported
+    output, imported = output_and_imports("--help")
+    assert "Usage: udn-sim" in output and "typer" in imported
     assert not imported & {"numpy", "numba", "pandas", "pydantic", "matplotlib", "rich"}
+
+
+def test_a_run_with_a_warm_cache_loads_no_more_than_it_needs(cli):
+    command = "run", "downtown", "--set", "duration_s=1"
+    cli(*command)
+    output, imported = output_and_imports(*command)
+    assert "Results:" in output and "numba" in imported
+    assert not imported & {"numba.np.arraymath", "scipy.linalg", "networkx", "matplotlib.pyplot"}
 
 
 def test_the_docs_name_every_file_column_and_figure(cli):

@@ -8,7 +8,7 @@ from building import latest_db
 import udn_sim
 from udn_sim import simulation
 from udn_sim.api import resolve
-from udn_sim.radio import receivers
+from udn_sim.radio import crew, receivers
 from udn_sim.results.recorder import Recorder
 from udn_sim.results.run import TABLES
 
@@ -33,7 +33,7 @@ def assert_same(first, second):
 )
 def test_threads_change_nothing(monkeypatch, settings):
     alone = udn_sim.run(BUSY, settings=settings, threads=1)
-    monkeypatch.setattr(receivers, "UES_PER_THREAD", 10)
+    monkeypatch.setattr(crew, "UES_PER_THREAD", 10)
     assert_same(alone, udn_sim.run(BUSY, settings=settings, threads=4))
 
 

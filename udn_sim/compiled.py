@@ -101,6 +101,17 @@ def prefetch(array: Any, index: Any, first_byte: int, end_byte: int) -> None:
         _prefetch_line(start + offset)
 
 
+@intrinsic
+def take_number(context: Any, counter: Any) -> Any:
+    """Return `counter[0]` and raise it by one, in a step that no other thread can come between."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", first, ir.Constant(ir.IntType(64), 1), "monotonic")
+
+    return numba.int64(counter), generate
+
+
 def bind(compiled: Any, *example: Any) -> Callable[..., Any]:
     """The kernel's entry point for arguments typed like `example`. It skips numba's type look-up on each call."""
     return compiled.compile(tuple(numba.typeof(value) for value in example))

@@ -42,7 +42,7 @@ class _OneReceiver(Receivers):
 
     def __init__(self, playback: Playback, ue: int) -> None:
         super().__init__(playback.propagation)
-        self._shares, self._next_tick = [self._share(ue, ue + 1)], 0
+        self.schedule.queue["first_ue"], self.schedule.queue["end_ue"], self._next_tick = ue, ue + 1, 0
         self.ue, self.record = ue, self.ues[ue]
 
     def advance(self, last_tick: int) -> None:
@@ -53,7 +53,7 @@ class _OneReceiver(Receivers):
                 self.feed.refill(self.ue)
 
     def enter(self, _: None) -> None:
-        self.record["present"] = True
+        self.set_present(self.ue)
 
     def tune(self, cell: int) -> None:
         self.record["serving"], self.record["monitored"] = cell, cell != NO_CELL

@@ -20,9 +20,10 @@ from udn_sim.radio.channel import Propagation
 from udn_sim.results import provenance
 from udn_sim.results.directory import write_summary
 from udn_sim.results.recorder import Recorder
-from udn_sim.results.run import LEARNED, SCENERY
+from udn_sim.results.remarks import why_no_handovers, why_so_poor
+from udn_sim.results.run import LEARNED, SCENERY, Run
 from udn_sim.results.scenery import Scenery
-from udn_sim.results.summary import Totals, figures, why_no_handovers, why_so_poor
+from udn_sim.results.summary import Totals, figures
 from udn_sim.schema.loading import as_tables
 from udn_sim.schema.scenario import Scenario
 from udn_sim.world.world import World
@@ -74,7 +75,7 @@ class Simulation:
         self._write_tables(totals)
         if learned := learned_text(network.cells.policies, network.cells.neighbourhoods):
             (self.folder / LEARNED).write_text(learned, encoding="utf-8")
-        write_summary(self.folder, "run", self._summary(totals))
+        write_summary(self.folder, Run.kind, self._summary(totals))
 
     def _write_world(self) -> None:
         ues = self.world.ues.table

@@ -20,12 +20,12 @@ def enter(ue: Ue) -> None:
 
 def _live(ue: Ue) -> Procedure[None]:
     stay_connected = _follow_lists if ue.services.settings.uses_lists else _follow_all_cells
-    ue.signals.present[ue.index] = True
+    ue.services.receivers.set_present(ue.index)
     ue.begin_outage()
     while not ue.has_left:
         try:
             if ue.failure:
-                yield ue.env.timeout(ue.services.settings.reestablishment_us)
+                yield ue.sleeps(ue.services.settings.reestablishment_us)
             yield ue.waits_for(SUITABLE_CELL)
             ue.connect(ue.signals.target[ue.index])
             ue.services.log.attachments.extend((ue.env.now, ue.index, ue.serving))
@@ -37,7 +37,8 @@ def _live(ue: Ue) -> Procedure[None]:
 
 
 def leave(ue: Ue) -> None:
-    ue.has_left, ue.signals.present[ue.index] = True, False
+    ue.has_left = True
+    ue.services.receivers.set_present(ue.index, False)
     ue.end_outage()
     ue.disconnect()
     ue.process.interrupt()
@@ -63,7 +64,7 @@ def _follow_lists(ue: Ue) -> Procedure[None]:
         if ue.serving != NO_CELL and outcome != events.SUCCESS and not carries_on:
             # An empty list takes no time, so without a wait the clock would stand still.
             least_us = ue.services.receivers.period_us if ended_by == events.EMPTY_LIST else 0
-            yield ue.env.timeout(max(settings.retry_us, least_us))
+            yield ue.sleeps(max(settings.retry_us, least_us))
 
 
 def _follow_all_cells(ue: Ue) -> Procedure[None]:

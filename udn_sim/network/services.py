@@ -62,7 +62,7 @@ class Signals:
         def view(field: str) -> Any:
             return (ues if field in (ues.dtype.names or ()) else scans)[field].data
 
-        self.present, self.awaits, self.serving = view("present"), view("awaits"), view("serving")
+        self.awaits, self.sleeps_until_us, self.serving = view("awaits"), view("sleeps_until_us"), view("serving")
         self.monitored, self.stale, self.t310_us = view("monitored"), view("stale"), view("t310_us")
         self.armed_us, self.length, self.gamma = view("armed_us"), view("length"), view("gamma")
         self.x_m, self.y_m, self.speed_m_s = view("x_m"), view("y_m"), view("speed_m_s")

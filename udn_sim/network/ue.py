@@ -51,6 +51,11 @@ class Ue:
         self.signals.awaits[self.index] = condition
         return self.wake
 
+    def sleeps(self, delay_us: int) -> simpy.Event:
+        """A timeout that the UE's ticks need not wait for."""
+        self.signals.sleeps_until_us[self.index] = self.env.now + delay_us
+        return self.env.timeout(delay_us)
+
     def begin_outage(self) -> None:
         if self._outage_from_us is None:
             self._outage_from_us = self.env.now
@@ -108,7 +113,7 @@ class Ue:
         self.signals.monitored[self.index], self.signals.t310_us[self.index] = False, NEVER_US
 
     def disconnect(self) -> None:
-        self.signals.awaits[self.index] = NOTHING
+        self.signals.awaits[self.index], self.signals.sleeps_until_us[self.index] = NOTHING, 0
         self.stop_monitoring()
         if self.serving != NO_CELL:
             self.reserved.add(self.serving)

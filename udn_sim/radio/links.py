@@ -10,14 +10,13 @@ from udn_sim.draws import scramble64
 from udn_sim.radio.fast_math import ONE, ZERO, greater, to_db
 from udn_sim.radio.fields import ERROR_COUNT, FADING_LENGTH, STEP_STRIDE
 from udn_sim.radio.large_scale import evaluate
-from udn_sim.radio.records import LANES, NO_CELL, USUAL_BYTES, Channel, Record
+from udn_sim.radio.records import LANES, NO_CELL, Channel, Record
 from udn_sim.radio.tracking import enter_tile, tile_at
-from udn_sim.radio.ue_records import RSRP, SINR, UE, UNSET, Fleet
+from udn_sim.radio.ue_records import RSRP, SINR, UNSET
 
 NO_SLOT = -1
 NO_SIGNAL_MW = float32(1e-25)
 _LONGEST_KNOT_TICKS = 1e6
-_UE_BYTES = UE.itemsize
 _REFERENCE_SIGNAL_SHARE = float32(1 / 6)
 
 
@@ -117,14 +116,6 @@ def mean_mw(ue: Record, bank: Record, lane: int, tick: int) -> float32:
 def _first_fade(channel: Channel, key: uint64, carrier: int, travelled_m: float) -> uint64:
     step = key + uint64(np.int64(travelled_m * channel.settings[0].fading_steps_per_m[carrier]))
     return step * uint64(STEP_STRIDE) & uint64(FADING_LENGTH - 1)
-
-
-@inlined
-def fetch_ahead(fleet: Fleet, index: int) -> None:
-    """Start loading what a UE's ticks will read, so that it has arrived when its turn comes."""
-    prefetch(fleet.ues, index, 0, _UE_BYTES)
-    prefetch(fleet.banks, index, 0, USUAL_BYTES)
-    prefetch(fleet.sinr_windows, index, 0, 1)
 
 
 @inlined

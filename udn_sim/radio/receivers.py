@@ -1,23 +1,19 @@
 """The receivers of all UEs: the Python face of the measurement tick."""
 
-import itertools
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from udn_sim.clock import NEVER_US
 from udn_sim.compiled import bind
 from udn_sim.draws import keys
-from udn_sim.radio import tick
+from udn_sim.radio import crew, tick
 from udn_sim.radio.channel import Propagation
 from udn_sim.radio.large_scale import SILENT_DBM
 from udn_sim.radio.records import BANK, NO_CELL, SCRATCH, allocate
 from udn_sim.radio.rules import tick_rules
+from udn_sim.radio.schedule import ABSENT, QUEUE, Schedule, run_ticks
 from udn_sim.radio.tracking import bank_carriers
-from udn_sim.radio.ue_records import MOST_WAKES, QUANTITIES, SCAN, UE, WAYPOINTS, Fleet, Share
+from udn_sim.radio.ue_records import MOST_WAKES, QUANTITIES, SCAN, UE, WAYPOINTS, Fleet
 from udn_sim.radio.waypoints import WaypointFeed
-
-UES_PER_THREAD = 1000  # With fewer, handing the work over costs more than it saves.
 
 
 class Receivers:
@@ -40,7 +36,6 @@ class Receivers:
         self.fleet = Fleet(
             rules,
             self.ues,
-            np.zeros(count, np.int64),
             banks,
             self.scans,
             paths=np.zeros((count, WAYPOINTS, 3)),
@@ -49,36 +44,27 @@ class Receivers:
             pair_offsets_db=np.zeros(candidates.shape, np.float32),
         )
         self.feed = WaypointFeed(world, self.fleet)
-        bounds = np.linspace(0, count, max(1, min(threads, count // UES_PER_THREAD)) + 1).astype(int).tolist()
-        self._shares = [self._share(first, end) for first, end in itertools.pairwise(bounds)]
-        self._run_ticks = bind(tick.run_ticks, self.channel, self.fleet, self._shares[0], 0, 0, 0)
-        self._helpers = ThreadPoolExecutor(len(self._shares) - 1) if len(self._shares) > 1 else None
+        self.schedule = _schedule(count)
+        marks = np.zeros((max(1, min(threads, count // crew.UES_PER_THREAD)), len(world.cells) + 1), np.int8)
+        spaces = [tick.Workspace(allocate(1, SCRATCH), own_marks) for own_marks in marks]
+        self._arrays = self.channel, self.fleet, self.schedule, spaces[0]
+        self._crew = crew.Crew(self.channel, self.fleet, self.schedule, spaces) if len(spaces) > 1 else None
+        self._run_ticks = bind(run_ticks, *self._arrays, 0, 0, 0)
 
-    def _share(self, first_ue: int, end_ue: int) -> Share:
-        count, marks = end_ue - first_ue, np.zeros(len(self._power_dbm) + 1, np.int8)
-        due, wakes = np.zeros(count, np.int64), np.zeros((MOST_WAKES * count, 3), np.int64)
-        return Share(first_ue, end_ue, allocate(1, SCRATCH), marks, due, wakes)
+    def set_present(self, ues: int | slice, is_present: bool = True) -> None:
+        self.schedule.next_ticks[ues] = 0 if is_present else ABSENT
 
     def run(self, first_tick: int, last_tick: int, last_quiet_tick: int = 0) -> tuple[int, list[list[int]]]:
-        """Run `first_tick`, and maybe more while none wakes a process. Returns the last one run and its wakes.
-
-        Until `last_quiet_tick` the caller must neither read nor change what a waiting UE's ticks use.
-        """
-        channel, fleet, own = self.channel, self.fleet, self._shares[0]
-        if self._helpers is None:
-            done, count = self._run_ticks(channel, fleet, own, first_tick, last_tick, last_quiet_tick)
-            return done, own.wakes[:count].tolist() if count else []
-
-        def wakes_of(share: Share) -> list[list[int]]:
-            _, count = self._run_ticks(channel, fleet, share, first_tick, first_tick, last_quiet_tick)
-            return share.wakes[:count].tolist()
-
-        others = self._helpers.map(wakes_of, self._shares[1:])
-        return first_tick, sum(others, wakes_of(own))
+        """Run `first_tick`, and maybe more while none wakes a process. Returns the last one run and its wakes."""
+        if self._crew:
+            done, count = first_tick, self._crew.run_tick(first_tick, last_quiet_tick)
+        else:
+            done, count = self._run_ticks(*self._arrays, first_tick, last_tick, last_quiet_tick)
+        return done, self.schedule.wakes[:count].tolist() if count else []
 
     def close(self) -> None:
-        if self._helpers:
-            self._helpers.shutdown()
+        if self._crew:
+            self._crew.close()
 
     def set_activity(self, activity: np.ndarray) -> None:
         self.channel.cells["activity"] = activity
@@ -99,6 +85,13 @@ class Receivers:
         levels_db = np.empty(len(cells))
         tick.latest_levels(self.fleet, ue, np.array(cells, np.int64), QUANTITIES[quantity], levels_db)
         return levels_db
+
+
+def _schedule(ues: int) -> Schedule:
+    queue = allocate(1, QUEUE)
+    queue["end_ue"] = ues
+    wakes = np.zeros((MOST_WAKES * ues, 3), np.int64)
+    return Schedule(np.full(ues, ABSENT), queue, np.zeros(ues, np.int64), np.zeros(1, np.int64), wakes)
 
 
 def _ue_records(propagation: Propagation) -> np.ndarray:

@@ -35,19 +35,21 @@ def allocate(shape: int | tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-# Powers are those of one resource element, in mW. What only some scenarios read comes last.
+# Powers are those of one resource element, in mW. First what each tick reads, then each knot, then some scenarios.
 BANK = record(
     "i8: carrier",
     "u8: key",
     "u1[48]: rest_of_line",
-    f"f4[{LANES}]: mean_mw slope_mw sample_mw activity ahead_mw x_m y_m power_dbm filtered bias_db",
+    f"f4[{LANES}]: mean_mw slope_mw sample_mw activity filtered bias_db",
+    f"i4[{LANES}]: held",
+    f"f4[{LANES}]: ahead_mw x_m y_m power_dbm",
     f"f4[{LANES}]: nlos_shadowing_db los_shadowing_db los_texels_per_m nlos_texels_per_m state_texels_per_m",
-    f"i4[{LANES}]: held cell",
+    f"i4[{LANES}]: cell",
     f"u4[{LANES}]: site_key law_row sight_row",
     f"f4[{LANES}]: direct_share azimuth narrowness front_to_back_db",
 )
 _FIELDS: Any = BANK.fields
-USUAL_BYTES = _FIELDS["sight_row"][1]
+KNOT_BYTE, RARE_BYTE = _FIELDS["ahead_mw"][1], _FIELDS["sight_row"][1]
 
 CELL = record(
     "f8: cost cost_spread",

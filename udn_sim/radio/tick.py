@@ -1,4 +1,6 @@
-"""The measurement tick: one compiled pass over the UEs, which returns the few whose processes must wake."""
+"""One measurement tick of one UE: it moves, samples its links, and checks what its process waits for."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -7,51 +9,25 @@ from udn_sim.radio import links, scans, serving
 from udn_sim.radio import ue_records as signals
 from udn_sim.radio.fast_math import to_db
 from udn_sim.radio.records import NO_CELL, Channel, Record
-from udn_sim.radio.ue_records import Fleet, Share
+from udn_sim.radio.ue_records import Fleet
 
 # A tick passes at most two of the waypoints that are fed to it.
 _WAYPOINTS_IN_HAND = 4
 
 
-@kernel
-def run_ticks(
-    channel: Channel, fleet: Fleet, share: Share, tick: int, last_tick: int, last_quiet_tick: int
-) -> tuple[int, int]:
-    """Run ticks until one wakes a process or `last_tick` is done. Returns that tick and its number of wakes.
+class Workspace(NamedTuple):
+    """One thread's."""
 
-    Each row of `share.wakes` is a UE, the reason, and the time, which is before the next tick. A UE whose process
-    waits runs on by itself while its links are in the processor's cache: to its wake, or to `last_quiet_tick`.
-    """
-    while True:
-        due = count = 0
-        for index in range(share.first_ue, share.end_ue):
-            if fleet.next_ticks[index] <= tick and fleet.ues[index].present:
-                share.due[due] = index
-                due += 1
-        for place in range(due):
-            links.fetch_ahead(fleet, share.due[min(place + 1, due - 1)])
-            _advance(channel, fleet, share, share.due[place], tick, last_quiet_tick)
-        for index in range(share.first_ue, share.end_ue):
-            if fleet.next_ticks[index] == tick + 1:
-                count = _hand_over_wakes(fleet.ues[index], index, share.wakes, count)
-        if count or tick >= last_tick:
-            return tick, count
-        tick += 1
+    scratch: np.ndarray
+    marks: np.ndarray  # [cell]
 
 
 @inlined
-def _advance(channel: Channel, fleet: Fleet, share: Share, index: int, tick: int, last_quiet_tick: int) -> None:
-    ue = fleet.ues[index]
-    last_tick = min(last_quiet_tick, ue.leave_us // fleet.rules[0].period_us)
-    while True:
-        _move(channel, fleet, share, index, tick)
-        links.sample(channel, ue, fleet.banks[index], tick)
-        _follow_serving(channel, fleet, index, tick)
-        _find_wakes(channel, fleet, index, tick)
-        tick += 1
-        if ue.wakes or ue.awaits == signals.NOTHING or tick > last_tick:
-            fleet.next_ticks[index] = tick
-            return
+def take_tick(channel: Channel, fleet: Fleet, space: Workspace, index: int, tick: int) -> None:
+    _move(channel, fleet, space, index, tick)
+    links.sample(channel, fleet.ues[index], fleet.banks[index], tick)
+    _follow_serving(channel, fleet, index, tick)
+    _find_wakes(channel, fleet, index, tick)
 
 
 @inlined
@@ -61,22 +37,13 @@ def _wake(ue: Record, why: int, at_us: int) -> None:
 
 
 @inlined
-def _hand_over_wakes(ue: Record, index: int, wakes: np.ndarray, count: int) -> int:
-    for wake in range(ue.wakes):
-        wakes[count, 0], wakes[count, 1], wakes[count, 2] = index, ue.wake_why[wake], ue.wake_us[wake]
-        count += 1
-    ue.wakes = 0
-    return count
-
-
-@inlined
-def _move(channel: Channel, fleet: Fleet, share: Share, index: int, tick: int) -> None:
+def _move(channel: Channel, fleet: Fleet, space: Workspace, index: int, tick: int) -> None:
     rules, ue, banks, path = fleet.rules[0], fleet.ues[index], fleet.banks[index], fleet.paths[index]
     ue.travelled_m += ue.speed_m_s * rules.period_us * 1e-6
     links.fetch_fading(channel, rules, ue)
     links.place(channel, ue, path, tick * rules.period_us)
     if tick >= ue.next_knot_tick or ue.power_epoch != rules.power_epoch:
-        links.set_knot(channel, rules, ue, banks, path, share.scratch[0], share.marks, tick)
+        links.set_knot(channel, rules, ue, banks, path, space.scratch[0], space.marks, tick)
     if ue.activity_epoch != rules.activity_epoch:
         links.update_activity(channel, rules, ue, banks)
 

@@ -20,9 +20,9 @@ UNSET = np.float32(-np.inf)  # A filter that has had no sample yet.
 
 UE = record(
     # Written by the UE's process.
-    "i8: awaits serving armed_us length t310_us leave_us",
+    "i8: awaits serving armed_us length t310_us sleeps_until_us leave_us",
     "f8: gamma",
-    "b1: present monitored stale start_holds",
+    "b1: monitored stale start_holds",
     # Movement. `wrap_*` is how far wrap-around has moved the UE in all.
     "f8: x_m y_m speed_m_s travelled_m wrap_x_m wrap_y_m gap_us",
     "i8: leg waypoints tile knot_tick next_knot_tick power_epoch activity_epoch offset_epoch",
@@ -64,21 +64,9 @@ RULES = record(
 class Fleet(NamedTuple):
     rules: np.ndarray
     ues: np.ndarray
-    next_ticks: np.ndarray  # [ue]: the first tick that it has not run
     banks: np.ndarray  # [ue, bank]
     scans: np.ndarray
     paths: np.ndarray  # [ue, waypoint, time_us x_m y_m]
     sinr_windows: np.ndarray  # [ue, sample]
     candidates: np.ndarray  # [cell, arm]
     pair_offsets_db: np.ndarray  # [cell, arm]
-
-
-class Share(NamedTuple):
-    """One thread's UEs, and its working space."""
-
-    first_ue: int
-    end_ue: int
-    scratch: np.ndarray
-    marks: np.ndarray  # [cell]
-    due: np.ndarray  # UEs
-    wakes: np.ndarray  # [wake, ue why at_us]

@@ -105,7 +105,8 @@ class Study(StoredResult):
         interval = f"{100 * statistics.CONFIDENCE:g} % interval"
         notes = [f"± is half the {interval}; * differs significantly from {summary['baseline']}."]
         if len(self.runs):
-            notes += Run(self.directory / RUN_FOLDERS / self.runs.directory[0]).summary["notes"]
+            first = Run(self.directory / RUN_FOLDERS / self.runs.directory[0])
+            notes += [f"In the first run: {note}" for note in first.summary["notes"]]
         kinds = Counter((failure["policy"], failure["error"]) for failure in failures)
         return title, notes + [
             f"{plural(n, 'run')} of {policy} failed: {error}" for (policy, error), n in kinds.most_common(5)

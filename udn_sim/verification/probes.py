@@ -42,7 +42,8 @@ def straight_ues(count: int, speed_m_s: float, **keys: Any) -> Tables:
 def ticks(propagation: Propagation, count: int, serving: int = NO_CELL) -> Iterator[Receivers]:
     """The receivers after each measurement tick."""
     receivers = Receivers(propagation)
-    receivers.ues["present"], receivers.ues["serving"] = True, serving
+    receivers.set_present(slice(None))
+    receivers.ues["serving"] = serving
     for tick in range(count):
         for ue, why, _ in receivers.run(tick, tick)[1]:
             if why == NEEDS_WAYPOINTS:
