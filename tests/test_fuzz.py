@@ -2,18 +2,20 @@
 
 import contextlib
 import gzip
+import html
 import io
 import json
 import re
 import tempfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from test_maps import SQUARE, TOWN, collection, extract, feature, graphml
+from test_maps import SQUARE, TOWN, assert_town, collection, extract, feature, graphml
 
 import udn_sim
 from udn_sim import InputError
@@ -67,6 +69,28 @@ FILES = {
     "town.geojson": (read_map, collection(feature([SQUARE]))),
     **{name: (read_trace, text) for name, text in TRACES.items()},
 }
+OOXML = "http://schemas.openxmlformats.org"
+MAIN, LINKS = f'xmlns="{OOXML}/spreadsheetml/2006/main"', f"{OOXML}/officeDocument/2006/relationships"
+CONTENT = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+WORKBOOK = {
+    "xl/worksheets/sheet1.xml": f'<worksheet {MAIN}><dimension ref="A1:E3"/><cols><col min="1" max="2" width="9"/>'
+    '</cols><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="s"><v>1</v></c><c r="C1" t="s"><v>2</v></c>'
+    '<c r="D1" t="inlineStr"><is><t>height</t></is></c></row><row r="2"><c r="A2" t="str"><f>D1</f><v>a</v></c>'
+    '<c r="B2"><v>52.5</v></c><c r="C2"><v>13.4</v></c><c r="D2"><f>2*6</f><v>12</v></c><c r="E2" s="1"><v>45443</v>'
+    '</c></row><row r="3"><c r="A3" t="b"><v>1</v></c><c r="C3"><v>13.5</v></c><c r="D3" t="e"><v>#N/A</v></c></row>'
+    '</sheetData><mergeCells><mergeCell ref="B2:B3"/></mergeCells></worksheet>',
+    "xl/sharedStrings.xml": f"<sst {MAIN}><si><t>id</t></si><si><t>lat</t></si><si><r><t>lon</t></r></si></sst>",
+    "xl/styles.xml": f'<styleSheet {MAIN}><numFmts><numFmt numFmtId="164" formatCode="d.m.yy"/></numFmts>'
+    '<cellXfs><xf numFmtId="0"/><xf numFmtId="164" fontId="0"/></cellXfs></styleSheet>',
+    "xl/workbook.xml": f'<workbook {MAIN} xmlns:r="{LINKS}"><sheets><sheet name="Sites" sheetId="1" r:id="a"/></sheets>'
+    '<definedNames><definedName name="_xlnm.Print_Area" localSheetId="0">Sites!$A$1:$D$3</definedName></definedNames>'
+    "</workbook>",
+    "xl/_rels/workbook.xml.rels": f'<Relationships xmlns="{OOXML}/package/2006/relationships">'
+    f'<Relationship Id="a" Type="{LINKS}/worksheet" Target="worksheets/sheet1.xml"/></Relationships>',
+    "[Content_Types].xml": f'<Types xmlns="{OOXML}/package/2006/content-types">'
+    f'<Override PartName="/xl/workbook.xml" ContentType="{CONTENT}.sheet.main+xml"/>'
+    f'<Override PartName="/xl/sharedStrings.xml" ContentType="{CONTENT}.sharedStrings+xml"/></Types>',
+}
 PAIR = {
     "duration_s": 1,
     "area": {"width_m": 200, "height_m": 50},
@@ -90,6 +114,39 @@ def damaged(draw, original):
         old = tokens[place]
         tokens[place] = draw(st.sampled_from([piece, b'"' + piece + b'"' if old[:1] == b'"' else piece, piece + old]))
     return b"".join(tokens[: draw(st.sampled_from([None] * 9 + [len(tokens) // 2]))])
+
+
+@st.composite
+def damaged_values(draw, xml):
+    """Attributes and texts replaced in XML that stays well formed, so that the damage gets past the parser."""
+    pieces = re.split(r'((?<==")[^"]*(?=")|(?<=>)[^<]+)', xml)
+    values = st.sampled_from([*SPLINTERS, "A0", "B:B", "2:3", "C3:A1", "XFD1048576", *pieces[1::2]])
+    for _ in range(draw(st.integers(1, 3))):
+        pieces[draw(st.sampled_from(range(1, len(pieces), 2)))] = html.escape(draw(values))
+    return "".join(pieces)
+
+
+@st.composite
+def damaged_bytes(draw, original):
+    """A few bytes overwritten, so that the lengths which a binary file states still hold."""
+    data = bytearray(original)
+    for _ in range(draw(st.integers(1, 3))):
+        data[draw(st.sampled_from(range(len(data))))] = draw(st.sampled_from([0, 1, 127, 255]) | st.integers(0, 255))
+    return bytes(data)
+
+
+def zipped(parts):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), part)
+    return stream.getvalue()
+
+
+def damaged_archive(parts, damage):
+    one_part = st.sampled_from(list(parts)).flatmap(
+        lambda name: damage(parts[name]).map(lambda part: zipped(parts | {name: part}))
+    )
+    return one_part | damaged(zipped(parts)) | damaged_bytes(zipped(parts))
 
 
 def damaged_text(*originals):
@@ -149,6 +206,40 @@ def test_policy(text):
     assert ends_well(lambda: udn_sim.check(PAIR, text))
 
 
+def test_the_original_workbook_is_sound():
+    with written("sites.xlsx", zipped(WORKBOOK)) as path:
+        assert read_sites(path).rows[["lat", "lon"]].to_numpy().tolist() == [[52.5, 13.4], [52.5, 13.5]]
+
+
+@pytest.mark.parametrize("damage", [damaged, damaged_values])
+@searching
+@given(data=st.data())
+def test_workbooks(damage, data):
+    with written("sites.xlsx", data.draw(damaged_archive(WORKBOOK, damage))) as path:
+        assert ends_well(read_sites, path)
+
+
+@pytest.fixture(scope="module", params=["none", "none,pbf_dense_nodes=false", "zlib"])
+def pbf(request):
+    """Without compression, damage reaches the elements and not just a checksum."""
+    osmium = pytest.importorskip("osmium")
+    with written("town.osm", FILES["town.osm"][1]) as path:
+        source, target = osmium.FileProcessor(path), path.with_suffix(".pbf")
+        file = osmium.io.File(str(target), f"pbf,pbf_compression={request.param}")
+        with osmium.SimpleWriter(file, header=source.header) as writer:
+            for item in source:
+                writer.add(item)
+        assert_town(replace(read_map(target), bounds=None))
+        return target.read_bytes()
+
+
+@searching
+@given(data=st.data())
+def test_pbf(pbf, data):
+    with written("town.osm.pbf", data.draw(damaged_bytes(pbf) | damaged(pbf))) as path:
+        assert ends_well(read_map, path)
+
+
 def _npy(array):
     np.save(stream := io.BytesIO(), array)
     return stream.getvalue()
@@ -158,12 +249,8 @@ def _npy(array):
 @given(st.data())
 def test_radio_maps(data):
     arrays = {"gain_db": np.full((1, 2, 2), -90.0), "origin_m": np.zeros(2), "step_m": np.array(10.0)}
-    parts = {name: _npy(array) for name, array in arrays.items()}
-    victim, stream = data.draw(st.sampled_from([*parts, "the archive"])), io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, part in parts.items():
-            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), data.draw(damaged(part)) if name == victim else part)
-    with written("map.npz", stream.getvalue() if victim in parts else data.draw(damaged(stream.getvalue()))) as path:
+    parts = {f"{name}.npy": _npy(array) for name, array in arrays.items()}
+    with written("map.npz", data.draw(damaged_archive(parts, damaged))) as path:
         assert ends_well(read_radio_map, path, 1, (0, 0, 10, 10))
 
 
