@@ -23,7 +23,7 @@ HEAD_LINES = 50
 CHUNK_ROWS = 20_000
 
 UNDECODED = "\ufffd"
-NOT_UTF8 = 'the file is not UTF-8 text; save it as "CSV UTF-8", or give a site list its encoding, such as "cp1252"'
+NOT_UTF8 = 'the file is not UTF-8 text; save it as "CSV UTF-8", or name its encoding, as in encoding = "cp1252"'
 
 Rows = Iterator[tuple[int, list[str]]]  # Each with its line number.
 
@@ -32,8 +32,8 @@ _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", r
 
 
 def fold(text: str) -> str:
-    """Text without what a reader would not count as a difference: case, padding and how accents are stored."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Text without what a reader would not count as a difference: case, padding, byte-order marks, forms of accents."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
 
 
 def as_text(value: object) -> str:

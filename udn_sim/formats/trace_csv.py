@@ -33,12 +33,12 @@ _POSITIONS = (("lon", "lat"), ("x_m", "y_m"))
 _SPREADSHEET_DAYS = (32_874, 73_051)  # 1990 to 2100.
 
 
-def read_csv(path: Path, units: Units | None, mapping: Mapping[str, str]) -> Trace:
+def read_csv(path: Path, units: Units | None, mapping: Mapping[str, str], encoding: str | None) -> Trace:
     """Each id is a UE. Rows may come in any order."""
     for key in mapping:
         if key not in _TITLES:
             raise error_in(path, f"columns has the unknown key '{key}': {did_you_mean(key, _TITLES)}")
-    table = find_table(path, lambda row: _is_header(row, mapping))
+    table = find_table(path, lambda row: _is_header(row, mapping), encoding=encoding)
     reader = _Reader(table, _match_columns(table, mapping, units))
     for chunk in table.chunks(sorted(set(reader.columns.values()))):
         reader.add(chunk)

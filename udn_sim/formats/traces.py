@@ -24,15 +24,16 @@ def read_trace(
     *,
     units: Units | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     network: Path | None = None,
 ) -> Trace:
     """Read a trace, whose format its content tells.
 
-    `units` is the unit of positions where the file does not state it, `columns` names a CSV file's columns, and
-    `network` is the SUMO network whose projection turns metres into degrees.
+    `units` is the unit of positions where the file does not state it. `columns` and `encoding` are those of a CSV
+    file. `network` is the SUMO network whose projection turns metres into degrees.
     """
     location = read_location(network) if network else None  # First, since the trace can take a while.
-    trace = _read(path, units, columns or {})
+    trace = _read(path, units, columns or {}, encoding)
     if units and trace.geographic != (units == "degrees"):
         stated = "degrees" if trace.geographic else "metres"
         raise error_in(path, f'the file says that it is in {stated}, but units = "{units}"; remove units')
@@ -42,15 +43,15 @@ def read_trace(
     return replace(trace, geographic=True)
 
 
-def _read(path: Path, units: Units | None, columns: Mapping[str, str]) -> Trace:
+def _read(path: Path, units: Units | None, columns: Mapping[str, str], encoding: str | None) -> Trace:
     check_size(path, MAX_BYTES)
     kind = _kind(path)
     if kind == "CSV":
         from udn_sim.formats.trace_csv import read_csv  # Only this one needs pandas.
 
-        return read_csv(path, units, columns)
-    if columns:
-        raise error_in(path, f"columns is for CSV files, and this is {kind}")
+        return read_csv(path, units, columns, encoding)
+    if columns or encoding:
+        raise error_in(path, f"{'columns' if columns else 'encoding'} is for CSV files, and this is {kind}")
     if kind == "GPX":
         return read_gpx(path)
     return read_ns2(path) if kind == "ns-2" else read_fcd(path, units)

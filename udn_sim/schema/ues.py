@@ -88,6 +88,7 @@ class TraceFile(Section):
         None, description="If the file does not say."
     )
     columns: dict[str, str] = Field({}, description="Our name to a CSV file's header.")
+    encoding: str | None = Field(None, description="Of a CSV file that is not UTF-8, such as `cp1252`.")
     network: str | None = Field(None, description="SUMO's `.net.xml`, which places an FCD file's metres on the globe.")
     start_s: float = Field(0, description="The trace's time at which the run starts.")
 

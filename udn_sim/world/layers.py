@@ -111,7 +111,9 @@ class Layers:
                 if (source := model.model_dump_json(exclude={"start_s"})) in read:
                     self.traces[index] = read[source]
                     continue
-                trace = read_trace(path, units=model.units, columns=model.columns, network=network)
+                trace = read_trace(
+                    path, units=model.units, columns=model.columns, encoding=model.encoding, network=network
+                )
                 self.traces[index] = read[source] = trace
                 self._note(path, trace.notes)
                 extremes = [*trace.xy.argmin(axis=0), *trace.xy.argmax(axis=0)]
