@@ -93,3 +93,21 @@ def test_sectors_share_their_site_and_are_evenly_spaced():
 def test_an_impossible_layout_is_explained(layout, area, message):
     with pytest.raises(InputError, match=message):
         laid_out(layout, area)
+
+
+@pytest.mark.parametrize(
+    ("laws", "walls", "deepest_m", "high_loss_share"),
+    [
+        (["umi"], {}, 25, 0.5),
+        (["rma"], {}, 10, 0),
+        (["rma", "umi"], {}, 25, 0.5),
+        (["rma"], {"high_loss_share": 1}, 10, 1),
+    ],
+)
+def test_rural_buildings_are_shallow_and_low_loss(laws, walls, deepest_m, high_loss_share):
+    """TR 38.901 7.4.3.1. The lesser of two uniform draws has a third of their range as its mean."""
+    indoors = {"count": 20_000, "penetration": {"kind": "building", **walls}}
+    ues = world_of({"cells": [{"path_loss": law} for law in laws], "ues": [indoors]}).ues.table
+    assert ues.depth_m.max() <= deepest_m
+    assert ues.depth_m.mean() == pytest.approx(deepest_m / 3, rel=0.02)
+    assert ues.high_loss.mean() == pytest.approx(high_loss_share, abs=0.015)

@@ -79,7 +79,9 @@ class InBuilding(Section):
     """TR 38.901 7.4.3.1: wall loss, indoor depth and indoor shadowing, drawn once for each UE."""
 
     kind: Literal["building"] = "building"
-    high_loss_share: Share = Field(0.5, description="Share of UEs behind high-loss walls.")
+    high_loss_share: Share | None = Field(
+        None, description="Share of UEs behind high-loss walls. If unset: 0.5, or 0 where every cell is `rma`."
+    )
     floors: bool = Field(False, description="Spread UEs over 1 to 8 floors of 3 m, from `height_m` up.")
     release: Literal[14, 19] = Field(19, description="The release whose infrared-reflecting glass applies.")
 
