@@ -188,3 +188,34 @@ def test_an_unreadable_file_is_explained(tmp_path, content, message):
     (tmp_path / "bad.toml").write_bytes(content)
     with pytest.raises(InputError, match=f"bad.toml: .*{message}"):
         load_scenario(tmp_path / "bad.toml")
+
+
+@pytest.mark.parametrize("name", ["town.osm", "Berlin, Mitte.osm"])
+def test_a_map_given_by_name_takes_further_keys(extended, tmp_path, name):
+    (tmp_path / name).touch()
+    child = extended(f'area.map = "{name}"', "area.map.building_height_m = 9")
+    assert (child.area.map.path, child.area.map.building_height_m) == ((tmp_path / name).as_posix(), 9)
+    assert load_scenario(tmp_path / "parent.toml", {"area.map.building_height_m": 9}).area == child.area
+
+
+@pytest.mark.parametrize("grid", ['"manhattan"', "{ block_m = 80 }"])
+def test_a_map_file_and_a_grid_replace_each_other(extended, tmp_path, grid):
+    (tmp_path / "town.osm").touch()
+    file = 'area.map = { path = "town.osm" }'
+    assert extended(f"area.map = {grid}", file).area.map.path == (tmp_path / "town.osm").as_posix()
+    assert extended(file, 'area.map = { kind = "manhattan" }').area.map.block_m == 100
+
+
+def test_a_users_own_keys_name_no_files(tmp_path):
+    (tmp_path / "sites.csv").touch()
+    sites = {"cells": [{"layout": {"kind": "file", "path": tmp_path / "sites.csv"}}]}
+    scenario = load_scenario(sites, {"cells.0.layout.where.network": "Nord", "ncl.policy": "my:Net,network=mlp,map=a"})
+    assert scenario.cells[0].layout.where == {"network": "Nord"}
+    assert scenario.ncl.policy.options == {"network": "mlp", "map": "a"}
+
+
+def test_a_setting_may_start_at_the_home_directory(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "town.osm").touch()
+    assert load_scenario({}, {"area.map": "~/town.osm"}).area.map.path == (tmp_path / "town.osm").as_posix()

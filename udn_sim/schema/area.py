@@ -38,6 +38,13 @@ else:
     Map = one_of(Manhattan, MapFile)
 
 
+def map_with_kind(value: Any) -> Any:
+    """A file's name, or a table with a `path`, need not say that it is no Manhattan grid."""
+    if isinstance(value, str) and value.lower() != "manhattan":
+        value = {"path": value}
+    return {"kind": "osm"} | value if isinstance(value, dict) and "path" in value else value
+
+
 class Area(Section):
     """Where UEs move. Without a size or a polygon it is that of the map, or else the hull of the sites and traces."""
 
@@ -53,12 +60,7 @@ class Area(Section):
         None, description="[longitude, latitude] of x = y = 0. If unset, the south-west corner of the files' contents."
     )
 
-    @field_validator("map", mode="before")
-    @classmethod
-    def _name_as_table(cls, value: Any) -> Any:
-        if isinstance(value, str) and value.lower() != "manhattan":
-            value = {"path": value}
-        return {"kind": "osm"} | value if isinstance(value, dict) and "path" in value else value
+    _map_with_kind = field_validator("map", mode="before")(map_with_kind)
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:

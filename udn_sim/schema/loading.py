@@ -57,7 +57,7 @@ def load_section(
     for key, value in sorted(
         settings.items(), key=lambda s: (s[0].count("."), not s[0].endswith(("kind", "quantity")))
     ):
-        tables = with_setting(tables, key, _with_absolute_paths(key, plain(value)))
+        tables = with_setting(tables, key, _with_files_from(Path.cwd(), plain(value), key))
     if _NOT_TEXT.search(json.dumps(tables, ensure_ascii=False, skipkeys=True, default=str)):
         raise InputError(f"{layers[-1].name}: a setting or a file's path holds bytes that are not UTF-8 text")
     try:
@@ -75,11 +75,8 @@ def as_tables(section: Section) -> dict[str, Any]:
     return section.model_dump(exclude_none=True)
 
 
-def _with_absolute_paths(key: str, value: Any) -> Any:
-    owner = key.removesuffix(".kind").rpartition(".")[2]
-    if key.endswith(".kind"):
-        return with_files({"kind": value}, Path.absolute, owner)["kind"]
-    return with_files(value, Path.absolute, owner)
+def _with_files_from(folder: Path, value: Any, key: str = "") -> Any:
+    return with_files(value, lambda path: folder / os.path.expanduser(path), key)
 
 
 def plain(value: Any) -> Any:
@@ -133,7 +130,7 @@ def _file_layers(path: Path, children: tuple[Path, ...]) -> list[Layer]:
 def _layers(name: str, tables: dict[str, Any], folder: Path, children: tuple[Path, ...]) -> list[Layer]:
     """The scenario's own tables, after those of everything that it extends."""
     parent = tables.pop("extends", None)
-    own = Layer(name, with_files(tables, lambda path: folder / os.path.expanduser(path)))
+    own = Layer(name, _with_files_from(folder, tables))
     if parent is None:
         return [own]
     if not isinstance(parent, str):

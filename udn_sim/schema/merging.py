@@ -3,6 +3,7 @@
 from typing import Any
 
 from udn_sim.errors import InputError
+from udn_sim.schema.area import map_with_kind
 from udn_sim.schema.text import parse_policy
 
 # What a table that names no kind is, by its key.
@@ -23,6 +24,10 @@ def merged(base: Any, change: Any, key: str = "") -> Any:
     """Tables merge key by key, unless their `kind` or `quantity` changes. Everything else is replaced."""
     if not isinstance(change, dict):
         return change
+    if key == "map":
+        base = map_with_kind(base)
+        if not isinstance(base, dict) or str(base.get("kind", "manhattan")).lower() == "manhattan":
+            change = map_with_kind(change)  # Over another file, a new path keeps the kind and so the other keys.
     if isinstance(base, str):
         base = parse_policy(base)
     if not isinstance(base, dict) or _changes("kind", base, change, _DEFAULT_KINDS.get(key)):
