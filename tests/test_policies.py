@@ -155,3 +155,8 @@ def test_learning_carries_over_to_another_run():
     assert len(opening) > 5
     for row in opening.itertuples():
         assert successes[row.source].get(row.proposed[0]) == successes[row.source].max()
+
+
+def test_what_a_policy_shares_is_no_option():
+    with pytest.raises(udn_sim.PolicyError, match="has no option 'shared'"):
+        udn_sim.check_policy("contextual,shared=1")

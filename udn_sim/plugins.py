@@ -9,7 +9,7 @@ import sys
 import sysconfig
 import traceback
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -108,8 +108,11 @@ def _run_file(path: Path) -> types.ModuleType:
     return module
 
 
-def check_options(target: Any, options: dict[str, Any], owner: str) -> None:
-    """Refuse an option that `target` does not take by keyword. A class may pass `**options` on to its parents."""
+def check_options(target: Any, options: dict[str, Any], owner: str, supplied: Collection[str] = ()) -> None:
+    """Refuse an option that `target` does not take by keyword, or that its caller has `supplied` itself.
+
+    A class may pass `**options` on to its parents.
+    """
     named: set[str] = set()
     constructors = [vars(cls)["__init__"] for cls in getattr(target, "__mro__", ()) if "__init__" in vars(cls)]
     for function in constructors or [target]:
@@ -118,9 +121,11 @@ def check_options(target: Any, options: dict[str, Any], owner: str) -> None:
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
             break
         if getattr(function, "__module__", "").partition(".")[0] != "udn_sim":
-            return
+            named.update(options)  # A user's own `**options` takes anything.
+            break
+    named.difference_update(supplied)
     for option in options.keys() - named:
-        raise InputError(f"{owner} has no option '{option}'; {did_you_mean(option, named - {'shared'})}")
+        raise InputError(f"{owner} has no option '{option}'; {did_you_mean(option, named)}")
 
 
 def describe(error: BaseException) -> str:

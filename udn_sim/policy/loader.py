@@ -60,7 +60,7 @@ def load_policy(policy: PolicyLike) -> PolicyChoice:
     label = policy_label({**table, "kind": cls.__name__} if cls else table)
     try:
         cls = cls or plugins.load(_reference(table["kind"]), "Policy subclass", _is_policy)
-        plugins.check_options(cls, options, f"policy {label.partition(',')[0]}")
+        plugins.check_options(cls, options, f"policy {label.partition(',')[0]}", supplied=["shared"])
     except InputError as error:
         raise PolicyError(str(error)) from error
     return PolicyChoice(cls, options, label, _source_sha256(cls))
