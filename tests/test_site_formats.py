@@ -96,6 +96,12 @@ def test_sheet_larger_than_it_states(workbook, assert_clean):
     assert_clean(read_sites(rewrite(workbook(Sites=[HEADER, *ROWS]), SHEET_PART, b"A1:F3", b"A1:B2")))
 
 
+@pytest.mark.filterwarnings("error")
+def test_excels_extensions_raise_no_warning(workbook, assert_clean):
+    drop_down = b'<extLst><ext uri="{CCE6A557-97BC-4b89-ADB6-D9C93CAAB3DF}"/></extLst></worksheet>'
+    assert_clean(read_sites(rewrite(workbook(Sites=[HEADER, *ROWS]), SHEET_PART, b"</worksheet>", drop_down)))
+
+
 def test_choosing_a_sheet(workbook, assert_clean):
     path = workbook(Old=[HEADER, ROWS[0]], New=[HEADER, *ROWS])
     assert_clean(read_sites(path, sheet="New"))
@@ -103,6 +109,8 @@ def test_choosing_a_sheet(workbook, assert_clean):
         read_sites(path)
     with pytest.raises(InputError, match="no sheet 'Neww': did you mean 'New'"):
         read_sites(path, sheet="Neww")
+    with pytest.raises(InputError, match="did you mean 'LTE'"):
+        read_sites(workbook(LTE=[HEADER, *ROWS], NR=[HEADER, *ROWS]), sheet="lte")
 
 
 def test_formulas_need_a_saved_result(workbook):

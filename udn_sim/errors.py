@@ -15,5 +15,6 @@ class PolicyError(InputError):
 def did_you_mean(word: str, valid: Iterable[str]) -> str:
     """A hint for a misspelt name: the nearest valid one, or else all of them."""
     names = sorted(valid)
-    nearest = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.55)
-    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from: {', '.join(names) or '(none)'}"
+    by_lower_case = {name.lower(): name for name in names}
+    nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.55)
+    return f"did you mean '{by_lower_case[nearest[0]]}'?" if nearest else f"choose from: {', '.join(names) or '(none)'}"

@@ -113,8 +113,16 @@ def _body(table: Table, sheet: str, blanks: _FalseBlanks) -> Rows:
 
 def _rows(page: Any, width: int) -> Rows:
     page.reset_dimensions()  # Some programs state a smaller sheet than they write.
-    for line, row in enumerate(page.iter_rows(max_col=width, values_only=True), 1):
-        yield line, list(map(as_text, row))
+    rows = enumerate(page.iter_rows(max_col=width, values_only=True), 1)
+    while batch := _quietly(list, islice(rows, HEAD_LINES)):
+        for line, row in batch:
+            yield line, list(map(as_text, row))
+
+
+def _quietly(read: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """openpyxl warns of styles and extensions that it could not save again."""
+    with warnings.catch_warnings(action="ignore"):
+        return read(*arguments, **options)
 
 
 def _trimmed(row: list[str]) -> tuple[str, ...]:
@@ -125,8 +133,7 @@ def _trimmed(row: list[str]) -> tuple[str, ...]:
 @contextmanager
 def _open(path: Path) -> Iterator[Any]:
     with _explained(path), path.open("rb") as stream:
-        with warnings.catch_warnings(action="ignore"):  # About styles and extensions that we never read.
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        book = _quietly(openpyxl.load_workbook, stream, read_only=True, data_only=True, keep_links=False)
         with closing(book):
             yield book
 
