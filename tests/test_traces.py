@@ -179,6 +179,14 @@ def test_a_byte_order_mark_is_no_part_of_a_header(read):
     assert rows(trace) == {"a": [[1, 2, 3]]}
 
 
+@pytest.mark.parametrize(
+    ("title", "time_s"),
+    [("Elapsed (milliseconds)", 0.09), ("Elapsed msec", 0.09), ("Minutes", 5400), ("Age in hours", 324_000)],
+)
+def test_a_unit_of_time_may_be_spelt_out(read, title, time_s):
+    assert rows(read(f"{title},id,x,y\n90,a,2,3\n", columns={"time": title})) == {"a": [[time_s, 2, 3]]}
+
+
 def test_csv_counts_what_it_skips(read):
     trace = read("t,id,lat,lon\n1,a,52.5,13.4\n1,a,52.5,13.4\n2,a,,\n3,b,0,0\n")
     assert rows(trace) == {"a": [[1, 13.4, 52.5]]}

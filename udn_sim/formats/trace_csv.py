@@ -27,7 +27,18 @@ _TITLES = {
     "x_m": f"{_WHO}?(?:{QUANTITIES['x_m'].titles})",
     "y_m": f"{_WHO}?(?:{QUANTITIES['y_m'].titles})",
 }
-_TIME_UNITS_S = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
+_TIME_UNITS_S = {
+    name: unit_s
+    for unit_s, names in {
+        1: ("s", "sec", "seconds"),
+        1e-3: ("ms", "msec", "millis", "milliseconds"),
+        1e-6: ("us", "μs", "microseconds"),
+        1e-9: ("ns", "nanoseconds"),
+        60: ("min", "minutes"),
+        3600: ("h", "hours"),
+    }.items()
+    for name in names
+}
 _UNITS = {"time": tuple(_TIME_UNITS_S)} | {name: tuple(QUANTITIES[name].units) for name in ("lon", "lat", "x_m", "y_m")}
 _POSITIONS = (("lon", "lat"), ("x_m", "y_m"))
 _SPREADSHEET_DAYS = (32_874, 73_051)  # 1990 to 2100.
