@@ -1,6 +1,7 @@
 """GeoJSON features, in degrees even where the `crs` member of the 2008 format names another system."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,14 @@ MAX_PROPERTIES = 1000
 SUFFIXES = (".geojson", ".json")
 POSITION_COLUMNS = {"lon": "geometry.lon", "lat": "geometry.lat"}
 
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, ShapelyError)
+
 
 def read_features(path: Path) -> tuple[np.ndarray, list[dict[str, str]]]:
     """Each feature's geometry, or None, and its properties as text. A feature's own id counts as a property."""
     check_size(path, MAX_BYTES)
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes(), object_hook=_with_shape)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: the file is cut short or is not JSON in UTF-8 ({error})") from None
     features = [document] if _member(document, "type") == "Feature" else _member(document, "features")
@@ -36,10 +39,9 @@ def read_features(path: Path) -> tuple[np.ndarray, list[dict[str, str]]]:
     properties = []
     for number, feature in enumerate(features):
         try:
-            if feature["geometry"] is not None:
-                geometries[number] = shape(feature["geometry"])
+            geometries[number] = _shape_of(feature)
             values = dict(feature.get("properties") or {})
-        except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, ShapelyError) as error:
+        except _MALFORMED as error:
             raise InputError(f"{path}, feature {number + 1}: not a valid GeoJSON feature ({error!r:.200})") from None
         if feature.get("id") is not None and "id" not in (str(key).lower() for key in values):
             values["id"] = feature["id"]
@@ -75,6 +77,19 @@ def point_table(path: Path) -> Table:
             yield number, [*position, *(values.get(title, "") for title in titles)]
 
     return Table(path, ",", (*POSITION_COLUMNS.values(), *titles), 0, body, "feature")
+
+
+def _with_shape(member: dict[str, Any]) -> dict[str, Any]:
+    """Convert while parsing: a whole file's lists of coordinates would fill memory and busy the garbage collector."""
+    if "geometry" in member:
+        with suppress(*_MALFORMED):  # It fails again in `read_features`, which knows the feature's number.
+            member["geometry"] = _shape_of(member)
+    return member
+
+
+def _shape_of(feature: dict[str, Any]) -> shapely.Geometry | None:
+    geometry = feature["geometry"]
+    return geometry if isinstance(geometry, shapely.Geometry | None) else shape(geometry)
 
 
 def _member(value: Any, name: str) -> Any:
