@@ -5,16 +5,13 @@ Inputs are generated in a temporary folder. Each is read in a fresh process, and
 
 import json
 import math
-import re
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import osmium
+from reading_cost import cost_of, run_script
 
 from udn_sim.formats.maps import read_map
 from udn_sim.formats.sites import read_sites
@@ -67,16 +64,8 @@ CASES: dict[str, tuple[Callable[[Path, int], None], int]] = {
 }
 
 
-def peak_mb() -> float:
-    """Not `ru_maxrss`, which starts at the parent's peak."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
-
-def measure(path: Path) -> tuple[float, float, int]:
-    """CPU seconds, peak megabytes, and the cells or buildings read."""
-    start_s, start_mb = time.process_time(), peak_mb()
-    kept = read_sites(path, bbox=CITY).rows if path.suffix == ".csv" else read_map(path).footprints
-    return time.process_time() - start_s, peak_mb() - start_mb, len(kept)
+def read(path: Path) -> list[float]:
+    return [len(read_sites(path, bbox=CITY).rows if path.suffix == ".csv" else read_map(path).footprints)]
 
 
 def main() -> None:
@@ -87,7 +76,7 @@ def main() -> None:
             for size in (full // 10, full):
                 path = Path(folder, f"{size}-{name}")
                 write(path, size)
-                cpu_s, memory_mb, kept = json.loads(subprocess.check_output([sys.executable, __file__, path]))
+                cpu_s, memory_mb, kept = cost_of(path)
                 costs.append(np.array([cpu_s, memory_mb]))
                 print(f"{name:14}{size:10,}{kept:8,}{cpu_s:8.2f}{memory_mb:9.0f}")
             cpu_ratio, memory_ratio = costs[1] / costs[0]
@@ -95,7 +84,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        print(json.dumps(measure(Path(sys.argv[1]))))
-    else:
-        main()
+    run_script(main, read)

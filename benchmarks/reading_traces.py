@@ -3,15 +3,11 @@
 Inputs are generated in a temporary folder. Each is read in a fresh process, and imports are left out. Needs Linux.
 """
 
-import json
-import re
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from reading_cost import cost_of, run_script
 
 from udn_sim.formats.traces import read_trace
 
@@ -38,32 +34,22 @@ def write_fcd(path: Path, size_mb: int) -> None:
         stream.write("</fcd-export>\n")
 
 
-def peak_mb() -> float:
-    """Unlike getrusage, this does not count the parent's memory."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
-
-
-def measure(path: Path) -> list[float]:
-    before_mb, before_s = peak_mb(), time.process_time()
+def read(path: Path) -> list[float]:
     trace = read_trace(path)
-    arrays_mb = (trace.time_s.nbytes + trace.xy.nbytes) / 1e6
-    return [len(trace.time_s), time.process_time() - before_s, peak_mb() - before_mb, arrays_mb]
+    return [len(trace.time_s), (trace.time_s.nbytes + trace.xy.nbytes) / 1e6]
 
 
 def main() -> None:
-    print(f"{'file MB':>8}{'rows':>12}{'CPU s':>8}{'peak MB':>9}{'arrays MB':>11}")
+    print(f"{'file MB':>8}{'CPU s':>8}{'peak MB':>9}{'rows':>12}{'arrays MB':>11}")
     costs = []
     with tempfile.TemporaryDirectory() as folder:
         for size_mb in (FULL_MB // 10, FULL_MB):
             path = Path(folder, "fcd.xml")
             write_fcd(path, size_mb)
-            costs.append(json.loads(subprocess.check_output([sys.executable, __file__, path])))
-            print("{:8}{:12,}{:8.2f}{:9.0f}{:11.0f}".format(size_mb, *costs[-1]))
-    print("{:>8}{:12.1f}{:8.1f}{:9.1f}{:11.1f}".format("ratio", *np.divide(costs[1], costs[0])))
+            costs.append(cost_of(path))
+            print("{:8}{:8.2f}{:9.0f}{:12,}{:11.0f}".format(size_mb, *costs[-1]))
+    print("{:>8}{:8.1f}{:9.1f}{:12.1f}{:11.1f}".format("ratio", *np.divide(costs[1], costs[0])))
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        print(json.dumps(measure(Path(sys.argv[1]))))
-    else:
-        main()
+    run_script(main, read)
