@@ -28,15 +28,14 @@ def check(
     print(json.dumps(report, indent=2) if as_json else _in_words(report))
 
 
+def _rough_time(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
+
+
 def _in_words(report: dict[str, Any]) -> str:
-    seconds = report["estimated_seconds"]
-    time = (
-        f"{seconds:.0f} s"
-        if seconds < 120
-        else f"{seconds / 60:.0f} min"
-        if seconds < 7200
-        else f"{seconds / 3600:,.0f} h"
-    )
+    time = _rough_time(report["estimated_seconds"])
     rows = {
         "area": f"{report['width_m']:,.0f} x {report['height_m']:,.0f} m",
         "cells": f"{report['cells']:,}",

@@ -53,6 +53,7 @@ class DecimalMarks:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._seen: set[str] = set()
+        self._deferred: dict[str, pd.Series] = {}
 
     def learn(self, cells: pd.Series, *, may_be_thousands: bool) -> None:
         """Note the marks that can only be decimal."""
@@ -60,6 +61,17 @@ class DecimalMarks:
         if may_be_thousands:
             clear &= ~cells.str.fullmatch(_MAYBE_THOUSANDS)
         self._seen.update(mark for mark in ".," if cells[clear].str.contains(mark, regex=False).any())
+
+    def defer(self, cells: pd.Series) -> None:
+        """Keep the first doubtful number with each mark, for when every other has had its say."""
+        doubtful = cells[cells.str.fullmatch(_MAYBE_THOUSANDS)]
+        for mark in ".,":
+            if len(marked := doubtful[doubtful.str.contains(mark, regex=False)]):
+                self._deferred.setdefault(mark, marked.iloc[:1])
+
+    def check_deferred(self) -> None:
+        for cells in self._deferred.values():
+            self.check(cells)
 
     def check(self, cells: pd.Series) -> None:
         """Refuse a number that might be a thousand times what `numbers` reads."""

@@ -11,6 +11,7 @@ from udn_sim.errors import InputError
 from udn_sim.formats import geojson, osm
 from udn_sim.formats.guards import check_bbox, check_size
 from udn_sim.formats.map_features import NO_OUTLINE, Features
+from udn_sim.formats.notes import skipped_notes
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def read_map(path: Path, bbox: Sequence[float] | None = None) -> MapData:
 
     pieces = found.pieces[(found.pieces[:, 0] != found.pieces[:, 1]).any(axis=1)]
     footprints, heights_m = _footprints(found)
-    notes = [f"Skipped {what}: {count:,}." for what, count in (+found.skipped).items()]
+    notes = skipped_notes(found.skipped)
     if not len(pieces) and not len(footprints):
         raise InputError(" ".join([f"{path}: found no streets and no buildings.", *notes]))
     if bbox is not None:

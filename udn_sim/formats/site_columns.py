@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from udn_sim.errors import did_you_mean
-from udn_sim.formats.tables import Table, fold
+from udn_sim.formats.tables import Table, fold, squash
 
 Convert = Callable[[pd.Series], pd.Series]
 
@@ -111,7 +111,7 @@ def match_columns(table: Table, mapping: Mapping[str, str]) -> dict[str, Column]
     for number, title in free.items():
         if (match := _recognise(title)) and match[0] not in settled:
             found.setdefault(match[0], []).append(Column(number, match[1]))
-    ids = [number for wanted in _ID_TITLES for number, title in free.items() if _squash(title) == wanted]
+    ids = [number for wanted in _ID_TITLES for number, title in free.items() if squash(title) == wanted]
     if ids and "id" not in settled:
         chosen["id"] = Column(ids[0])
 
@@ -183,15 +183,11 @@ def _only(table: Table, name: str, candidates: list[Column]) -> Column:
 def _recognise(title: str) -> tuple[str, str] | None:
     """A header's quantity and unit. Whatever stands in brackets is a unit, known or not."""
     stem, bracketed = re.split(r"[(\[]|$", title + " ", maxsplit=1)
-    unit = re.sub("wgs84|agl", "", _squash(bracketed))
+    unit = re.sub("wgs84|agl", "", squash(bracketed))
     for name, quantity in QUANTITIES.items():
         pattern = f"{_PREFIXES}(?:{quantity.titles})(?:in)?({'|'.join(quantity.units)})?"
-        if match := re.fullmatch(pattern, _squash(stem) + unit):
+        if match := re.fullmatch(pattern, squash(stem) + unit):
             return name, match[1] or ""
-        if re.fullmatch(pattern, _squash(stem)):
+        if re.fullmatch(pattern, squash(stem)):
             return name, unit
     return None
-
-
-def _squash(title: str) -> str:
-    return "".join(filter(str.isalnum, fold(title)))

@@ -13,6 +13,7 @@ import pandas as pd
 from udn_sim.errors import InputError
 from udn_sim.formats import cells, geojson
 from udn_sim.formats.guards import check_bbox
+from udn_sim.formats.notes import skipped_notes
 from udn_sim.formats.site_columns import (
     POSITION_KEYS,
     QUANTITIES,
@@ -50,6 +51,10 @@ class SiteList:
     rows: pd.DataFrame
     skipped: dict[str, int]
     geographic: bool
+
+    @property
+    def notes(self) -> list[str]:
+        return skipped_notes({f"rows {why}": count for why, count in self.skipped.items()})
 
 
 def read_sites(

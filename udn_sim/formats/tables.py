@@ -1,10 +1,9 @@
 """Tables of text, and the delimited files that hold most of them: find the header, then stream the rows."""
 
 import csv
-import io
 import re
 import unicodedata
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from udn_sim.errors import InputError, did_you_mean
-from udn_sim.formats.guards import check_size, open_bytes
+from udn_sim.formats.guards import check_size, text_lines
 
 MAX_BYTES = 1_000_000_000
 MAX_LINE_CHARS = 1_000_000
@@ -34,6 +33,11 @@ _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", r
 def fold(text: str) -> str:
     """Text without what a reader would not count as a difference: case, padding, byte-order marks, forms of accents."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
+
+
+def squash(title: str) -> str:
+    """A header's letters and digits, folded."""
+    return "".join(filter(str.isalnum, fold(title)))
 
 
 def as_text(value: object) -> str:
@@ -152,10 +156,9 @@ def find_table(
     encoding: str | None = None,
 ) -> Table:
     """Find the separator and the header of delimited text, gzipped or not, as `choose_header` describes."""
-    encoding = encoding or "utf-8-sig"
     check_size(path, MAX_BYTES)
     try:
-        with closing(_lines(path, encoding)) as lines:
+        with closing(text_lines(path, MAX_LINE_CHARS, encoding)) as lines:
             head = list(islice(lines, HEAD_LINES))
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path}: cannot be read with encoding = {encoding!r} ({error})") from None
@@ -175,10 +178,10 @@ def _split(head: list[str], separator: str) -> Iterator[tuple[int, tuple[str, ..
         return  # The wrong separator can make one endless field.
 
 
-def _body(table: Table, encoding: str) -> Rows:
+def _body(table: Table, encoding: str | None) -> Rows:
     widest = len(table.header)
     narrowest = max(number for number, title in enumerate(table.header, 1) if title)
-    lines = islice(_lines(table.path, encoding), table.header_line, None)
+    lines = islice(text_lines(table.path, MAX_LINE_CHARS, encoding), table.header_line, None)
     reader = csv.reader(lines, delimiter=table.separator, skipinitialspace=True, strict=True)
     line = table.header_line + 1
     try:
@@ -197,12 +200,3 @@ def _ragged(table: Table, row: list[str]) -> str:
     if len(row) < len(table.header):
         return f"{cause}; complete the row, or delete it if it is not data"
     return f"{cause}; a value that holds {table.separator!r} needs quotation marks"
-
-
-def _lines(path: Path, encoding: str) -> Generator[str, None, None]:
-    # Bytes of another encoding do no harm in columns that nobody reads; readers of text look for UNDECODED.
-    with open_bytes(path) as data, io.TextIOWrapper(data, encoding=encoding, errors="replace") as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARS + 1), ""), 1):
-            if len(line) > MAX_LINE_CHARS:
-                raise InputError(f"{path}, line {number}: over {MAX_LINE_CHARS:,} characters long; is this a CSV file?")
-            yield line

@@ -13,8 +13,8 @@ from udn_sim.errors import did_you_mean
 from udn_sim.formats import cells
 from udn_sim.formats.guards import error_in
 from udn_sim.formats.site_columns import QUANTITIES
-from udn_sim.formats.tables import Table, find_table, fold
-from udn_sim.formats.trace_rows import Rows, Trace, Units
+from udn_sim.formats.tables import Table, find_table, fold, squash
+from udn_sim.formats.trace_rows import MAX_TIME_S, Rows, Trace, Units
 from udn_sim.formats.trace_times import Stamps
 
 _WHO = "(?:ue|user|node|vehicle|veh|person|device|track|trip|taxi|car|agent)"
@@ -58,7 +58,7 @@ def read_csv(path: Path, units: Units | None, mapping: Mapping[str, str], encodi
 
 def _is_titled(name: str, title: str) -> bool:
     pattern = f"(?:{_TITLES[name]})(?:{'|'.join(_UNITS.get(name, ()))})?"
-    return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", fold(title))))
+    return bool(re.fullmatch(pattern, squash(title)))
 
 
 def _is_header(row: Sequence[str], mapping: Mapping[str, str]) -> bool:
@@ -113,7 +113,6 @@ class _Reader:
         self._rows = Rows(table.path)
         self._ues: dict[str, int] = {}
         self._marks = cells.DecimalMarks(table)
-        self._doubtful: dict[tuple[str, str], pd.Series] = {}
         self._stamps: Stamps | None = None
 
     def add(self, chunk: pd.DataFrame) -> None:
@@ -133,8 +132,7 @@ class _Reader:
             self._rows.xy.frombytes(xy.tobytes())
 
     def finish(self, units: Units | None, *, mapped: bool) -> Trace:
-        for text in self._doubtful.values():
-            self._marks.check(text)
+        self._marks.check_deferred()
         if self._stamps:
             self._stamps.add_dates(np.frombuffer(self._rows.time_s))
         unit_is_known = "lon" in self.columns or any(self._units[name] for name in self._position)
@@ -156,11 +154,8 @@ class _Reader:
     def _numbers(self, name: str, text: pd.Series) -> np.ndarray:
         may_be_thousands = name not in ("lon", "lat")
         self._marks.learn(text, may_be_thousands=may_be_thousands)
-        if may_be_thousands:  # Judged at the end, when every number has had its say on the decimal mark.
-            for mark in ".,":
-                like = text[text.str.fullmatch(rf"[+\-−]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}")]
-                if len(like):
-                    self._doubtful.setdefault((name, mark), like.iloc[:1])
+        if may_be_thousands:
+            self._marks.defer(text)
         values, unit = cells.numbers(self.table, text), self._units[name]
         if unit:
             values = values * _TIME_UNITS_S[unit] if name == "time" else QUANTITIES[name].units[unit](values)
@@ -174,7 +169,7 @@ class _Reader:
         if self._stamps is None:
             values = self._numbers("time", text)
             cause = "is too large for seconds; put the unit in the header, as in time_ms"
-            self.table.refuse(text, pd.Series(values > 1e11, text.index), cause)
+            self.table.refuse(text, pd.Series(values > MAX_TIME_S, text.index), cause)
             return values
         if "date" in self.columns:
             text = text.mask(text.str.match(r"[0-9]+:"), chunk[self.columns["date"]] + " " + text)

@@ -1,6 +1,5 @@
 """ns-2 movement files, as setdest, BonnMotion and SUMO's traceExporter write them. They are matched, never run."""
 
-import io
 import math
 import re
 from array import array
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from udn_sim.formats.guards import error_in, open_bytes
+from udn_sim.formats.guards import error_in, text_lines
 from udn_sim.formats.trace_rows import Rows, Trace, finite
 
 MAX_LINE_CHARS = 10_000
@@ -33,12 +32,11 @@ def read_ns2(path: Path) -> Trace:
     """Each node is a UE, with a row wherever its velocity changes."""
     rows = Rows(path)
     nodes: dict[str, _Node] = {}
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
-        for line, words in enumerate(iter(lambda: text.readline(MAX_LINE_CHARS + 1), ""), 1):
-            try:
-                _read_line(words, line, nodes, rows)
-            except ValueError as error:
-                raise error_in(path, str(error), line) from None
+    for line, text in enumerate(text_lines(path, MAX_LINE_CHARS), 1):
+        try:
+            _read_line(text, line, nodes, rows)
+        except ValueError as error:
+            raise error_in(path, str(error), line) from None
     for ue, (name, node) in enumerate(nodes.items()):
         for axis in "XY":
             if axis not in node.start_m:
@@ -53,8 +51,6 @@ def read_ns2(path: Path) -> Trace:
 
 
 def _read_line(text: str, line: int, nodes: dict[str, _Node], rows: Rows) -> None:
-    if len(text) > MAX_LINE_CHARS:
-        raise ValueError(f"the line is over {MAX_LINE_CHARS:,} characters long")
     text = text.partition("#")[0].strip().rstrip("; \t")
     if not text:
         return

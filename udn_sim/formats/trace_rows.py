@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from udn_sim.formats.guards import error_in
+from udn_sim.formats.notes import skipped_notes
 
 Units = Literal["metres", "degrees"]
 
@@ -67,7 +68,9 @@ class Rows:
     def finish(self, ids: list[str], *, geographic: bool, stays: bool = False, dated: bool = False) -> Trace:
         """Check the rows and sort them by UE and time, in place. Each of `ids` must have a row."""
         if not self.ue:
-            raise error_in(self.path, " ".join(["the trace has no positions.", *self._notes()]).rstrip("."))
+            raise error_in(
+                self.path, " ".join(["the trace has no positions.", *skipped_notes(self.skipped)]).rstrip(".")
+            )
         ue, line = np.frombuffer(self.ue, np.intc), np.frombuffer(self.line, np.intc)
         time_s, xy = np.frombuffer(self.time_s), np.frombuffer(self.xy).reshape(-1, 2)
         if dated:
@@ -93,10 +96,7 @@ class Rows:
             self.skipped["repeats of a position at the same time"] = len(again)
             ue, time_s, xy = np.delete(ue, again), np.delete(time_s, again), np.delete(xy, again, axis=0)
         starts = np.searchsorted(ue, np.arange(len(ids) + 1, dtype=np.intc))
-        return Trace(ids, starts, time_s, xy, geographic, stays, self._notes())
-
-    def _notes(self) -> tuple[str, ...]:
-        return tuple(f"Skipped {what}: {count:,}." for what, count in (+self.skipped).items())
+        return Trace(ids, starts, time_s, xy, geographic, stays, tuple(skipped_notes(self.skipped)))
 
     def _check_range(self, values: np.ndarray, limit: float, what: str, hint: str = "") -> None:
         if not -limit <= values.min() <= values.max() <= limit:  # NaN fails too.

@@ -87,15 +87,13 @@ class Layers:
 
                 path = Path(layout.path)
                 sites = read_sites(path, **layout.model_dump(exclude={"kind", "seed", "path"}))
-                if len(sites.rows) > MAX_CELLS:
-                    raise InputError(
-                        f"{name}: {path.name} has {len(sites.rows):,} rows, over the limit of {MAX_CELLS:,} cells; "
-                        "select some with bbox or where"
-                    )
-                self._note(path, [f"skipped {count:,} rows: {why}" for why, count in sites.skipped.items()])
+                self._note(path, sites.notes)
                 self.sites[index] = sites.rows
                 if (count := sum(map(len, self.sites.values()))) > MAX_CELLS:
-                    raise InputError(f"{name}: {count:,} listed sites so far, over the limit of {MAX_CELLS:,} cells")
+                    raise InputError(
+                        f"{name}: {count:,} listed sites with those of {path.name}, over the limit of "
+                        f"{MAX_CELLS:,} cells; select some with bbox or where"
+                    )
                 places = sites.rows[["lon", "lat"] if sites.geographic else ["x_m", "y_m"]].to_numpy()
                 layers.append(Layer(f"{name} ({path.name})", places, sites.geographic))
         return layers
@@ -122,8 +120,7 @@ class Layers:
         return layers
 
     def _note(self, file: str | Path, notes: Sequence[str]) -> None:
-        name = Path(file).name
-        self.notes += [note if note.startswith(name) else f"{name}: {note}" for note in notes]
+        self.notes += [f"{Path(file).name}: {note}" for note in notes]
 
     def _fit_projection(self, scenario: Scenario) -> Projection | None:
         """Centred on the layers that give the area, with the south-west corner of their bounds at the origin."""
