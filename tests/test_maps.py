@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import tracemalloc
 
 import networkx as nx
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import shapely
 
 from udn_sim.errors import InputError
-from udn_sim.formats import maps, osm, xml_stream
+from udn_sim.formats import geojson, maps, osm, xml_stream
 from udn_sim.formats.maps import read_map
 
 STREET = {"highway": "residential"}
@@ -232,6 +233,16 @@ def test_geojson_buildings(read):
     assert (shapely.area(found.footprints).tolist(), found.heights_m.tolist()) == ([8, 0.5], [9, 9])
     assert found.edges.shape == found.nodes.shape == (0, 2)
     assert found.notes == ["Skipped features that are not polygons: 1."]
+
+
+def test_geojson_coordinates_are_never_all_held_as_lists(tmp_path):
+    ring = shapely.get_coordinates(shapely.Point(13, 52).buffer(0.001)).tolist()
+    (tmp_path / "map.geojson").write_text(text := collection(*[feature([ring])] * 500))
+    tracemalloc.start()
+    geojson.read_buildings(tmp_path / "map.geojson")
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 3 * len(text)  # The file as bytes and as text makes 2; the lists would add over 3.
 
 
 @pytest.mark.parametrize("details", [{"name": "urn:ogc:def:crs:EPSG::3857"}, {"code": 3857}])
