@@ -158,5 +158,10 @@ def test_learning_carries_over_to_another_run():
 
 
 def test_what_a_policy_shares_is_no_option():
-    with pytest.raises(udn_sim.PolicyError, match="has no option 'shared'"):
+    with pytest.raises(PolicyError, match="has no option 'shared'"):
         udn_sim.check_policy("contextual,shared=1")
+
+
+def test_a_name_too_long_for_a_file_is_no_policy():
+    with pytest.raises(PolicyError, match="no such Policy subclass file"):
+        udn_sim.check_policy("x" * 300 + ".py")

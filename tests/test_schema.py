@@ -219,3 +219,8 @@ def test_a_setting_may_start_at_the_home_directory(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path))
     (tmp_path / "town.osm").touch()
     assert load_scenario({}, {"area.map": "~/town.osm"}).area.map.path == (tmp_path / "town.osm").as_posix()
+
+
+def test_a_name_too_long_for_a_file_is_no_file():
+    with pytest.raises(InputError, match="no such file"):
+        load_scenario({"extends": "x" * 300})

@@ -143,10 +143,11 @@ def test_bad_sheets(workbook, rows, message):
         ("xl/workbook.xml", b"<workbook", b'<!DOCTYPE w [<!ENTITY a SYSTEM "other.txt">]><workbook', "DOCTYPE"),
         (SHEET_PART, b"</worksheet>", b"", "cut short"),
         (SHEET_PART, b"<v>120</v>", b"<v>many</v>", "damaged"),
+        ("xl/styles.xml", b"</cellXfs>", b'<xf numFmtId="%d"/></cellXfs>' % 10**25, "damaged"),
         (SHEET_PART, b'<row r="3"', b'<row r="999999999"', "limit of 100 rows"),
         (SHEET_PART, b"<sheetData>", b"<sheetData>" + b" " * 100_000, "MB unpacked"),
     ],
-    ids=["nested entities", "external entity", "cut", "nonsense", "far row", "packed tightly"],
+    ids=["nested entities", "external entity", "cut", "nonsense", "huge number", "far row", "packed tightly"],
 )
 def test_damaged_and_oversized_workbooks(workbook, monkeypatch, part, old, new, message):
     monkeypatch.setattr(workbooks, "MAX_BYTES", 100_000)

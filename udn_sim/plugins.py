@@ -4,6 +4,7 @@ import ast
 import hashlib
 import importlib
 import inspect
+import os
 import re
 import sys
 import sysconfig
@@ -32,7 +33,7 @@ def load(reference: str, what: str, fits: Callable[[Any], bool]) -> Any:
     """The object that `reference` names. Without a name, the module must define exactly one that `fits`."""
     match = _FILE.fullmatch(reference)
     place, name = (match["path"], match["name"]) if match else reference.partition(":")[::2]
-    if match and not Path(place).is_file():
+    if match and not os.path.isfile(place):
         raise InputError(f"{place}: no such {what} file")
     try:
         module = _run_file(Path(place)) if match else importlib.import_module(place)

@@ -2,7 +2,6 @@
 
 import warnings
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -22,10 +21,6 @@ from udn_sim.formats.xml_stream import parse_xml, parser_with
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_048_576  # Excel's own limit.
 MAX_COLUMNS = 1000
-
-# What zipfile, openpyxl and the XML parsers beneath it raise for a damaged file.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError)
-_NONSENSE = (AttributeError, LookupError, TypeError, ValueError)
 
 
 def candidates(path: Path, sheet: str | None, is_header: Callable[[Sequence[str]], bool]) -> list[Table]:
@@ -142,7 +137,7 @@ def _open(path: Path) -> Iterator[Any]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except _DAMAGE + _NONSENSE as error:
+    except Exception as error:  # openpyxl checks little, so damage can surface as anything.
         raise InputError(f"{path}: damaged, encrypted or not an .xlsx workbook ({error!s:.200})") from None

@@ -98,7 +98,7 @@ def _find(name: str, folder: Path) -> Path:
         return shipped[name.lower()]
     if os.path.isfile(path / "scenario.toml"):
         return path / "scenario.toml"
-    if name and path.is_dir():
+    if name and os.path.isdir(path):
         raise InputError(f"{name} is a directory with no scenario.toml; name a scenario file, or one run's directory")
     hint = "" if Path(name).suffix else f", nor a shipped scenario; {did_you_mean(name, shipped)}"
     raise InputError(f"{name}: no such file{hint}")
