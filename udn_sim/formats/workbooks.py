@@ -2,7 +2,6 @@
 
 import warnings
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -22,10 +21,6 @@ from udn_sim.formats.xml_stream import parse_xml, parser_with
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_048_576  # Excel's own limit.
 MAX_COLUMNS = 1000
-
-# What zipfile, openpyxl and the XML parsers beneath it raise for a damaged file.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError)
-_NONSENSE = (AttributeError, LookupError, TypeError, ValueError)
 
 
 def candidates(path: Path, sheet: str | None, is_header: Callable[[Sequence[str]], bool]) -> list[Table]:
@@ -113,8 +108,16 @@ def _body(table: Table, sheet: str, blanks: _FalseBlanks) -> Rows:
 
 def _rows(page: Any, width: int) -> Rows:
     page.reset_dimensions()  # Some programs state a smaller sheet than they write.
-    for line, row in enumerate(page.iter_rows(max_col=width, values_only=True), 1):
-        yield line, list(map(as_text, row))
+    rows = enumerate(page.iter_rows(max_col=width, values_only=True), 1)
+    while batch := _quietly(list, islice(rows, HEAD_LINES)):
+        for line, row in batch:
+            yield line, list(map(as_text, row))
+
+
+def _quietly(read: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """openpyxl warns of styles and extensions that it could not save again."""
+    with warnings.catch_warnings(action="ignore"):
+        return read(*arguments, **options)
 
 
 def _trimmed(row: list[str]) -> tuple[str, ...]:
@@ -125,8 +128,7 @@ def _trimmed(row: list[str]) -> tuple[str, ...]:
 @contextmanager
 def _open(path: Path) -> Iterator[Any]:
     with _explained(path), path.open("rb") as stream:
-        with warnings.catch_warnings(action="ignore"):  # About styles and extensions that we never read.
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        book = _quietly(openpyxl.load_workbook, stream, read_only=True, data_only=True, keep_links=False)
         with closing(book):
             yield book
 
@@ -135,7 +137,7 @@ def _open(path: Path) -> Iterator[Any]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except _DAMAGE + _NONSENSE as error:
+    except Exception as error:  # openpyxl checks little, so damage can surface as anything.
         raise InputError(f"{path}: damaged, encrypted or not an .xlsx workbook ({error!s:.200})") from None
