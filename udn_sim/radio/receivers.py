@@ -78,7 +78,7 @@ class Receivers:
 
     def set_pair_offset(self, cell: int, arm: int, offset_db: float) -> None:
         self.fleet.pair_offsets_db[cell, arm] = offset_db
-        self.rules["offset_epoch"] += 1
+        self.channel.cells["offset_epoch"][cell] += 1
 
     def latest_db(self, ue: int, cells: np.ndarray, quantity: str = "rsrp") -> np.ndarray:
         """The UE's latest samples of these cells, without measurement error."""

@@ -55,7 +55,7 @@ CELL = record(
     "f8: cost cost_spread",
     "f4: x_m y_m power_dbm azimuth narrowness front_to_back_db activity offset_db",
     "u4: site_key",
-    "i4: profile mast carrier",
+    "i4: profile mast carrier offset_epoch",
 )
 
 # One for each pair of a cell profile and a kind of UE.

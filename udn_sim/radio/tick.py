@@ -98,8 +98,9 @@ def _look_at_neighbours(channel: Channel, fleet: Fleet, index: int, tick: int, h
     watches = has_list if rules.uses_lists else ue.start_holds
     longest = 0
     if watches:
-        if ue.stale or not ue.watching or now_us >= ue.unbar_us or ue.offset_epoch != rules.offset_epoch:
-            ue.offset_epoch = rules.offset_epoch
+        offset_epoch = channel.cells[ue.serving].offset_epoch
+        if ue.stale or not ue.watching or now_us >= ue.unbar_us or ue.offset_epoch != offset_epoch:
+            ue.offset_epoch = offset_epoch
             scans.set_biases(channel, fleet, ue, banks, scan, now_us)
         longest = scans.watch(channel, rules, ue, banks, scan, tick)
     ue.watching, ue.stale = watches, False

@@ -53,7 +53,7 @@ SCAN = record(
 RULES = record(
     "i8: period_us measure_us time_to_trigger_us watch_us t310_us gap_period_us gap_ticks "
     "quantity start_quantity start_ticks qout_samples qin_samples n310 n311 "
-    "carriers power_epoch activity_epoch offset_epoch",
+    "carriers power_epoch activity_epoch",
     "f8: update_m gap_share",
     "f4: filter_weight event_weight gap_weight detect_ratio qout qin mean_activity start_below stop_above "
     "hysteresis_db offset_db live_guard_db serving_below",
