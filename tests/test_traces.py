@@ -218,6 +218,22 @@ def test_ids_that_look_alike_are_pointed_out(read):
     assert "'Zoë' and 'ZOË'" in trace.notes[0]
 
 
+def test_seconds_beside_several_dates_are_read_only_if_they_clearly_run_on(read):
+    text = "date,time,id,x,y\n2024-05-31,{},a,0,0\n2024-06-01,{},a,9,0\n"
+    with pytest.raises(InputError, match="may count from each midnight"):
+        read(text.format(86_390, 10))
+    assert rows(read(text.format(5, 25), columns={"date": ""})) == {"a": [[5, 0, 0], [25, 9, 0]]}
+    assert np.diff(read(text.format(1_717_199_990, 1_717_200_010)).time_s).tolist() == [20]
+
+
+def test_an_oversized_network_is_refused(read, tmp_path, monkeypatch):
+    file = network(tmp_path)
+    file.write_text(file.read_text() + " " * 1000)
+    monkeypatch.setattr(traces, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match=f"{file.name}: the file is over the limit"):
+        read(fcd(at(1, 1), at(2, 1)), network=file)
+
+
 def test_date_and_time_in_two_columns(read):
     trace = read("date,time,id,x,y\n2024-06-01,00:00:10,a,9,0\n2024-05-31,23:59:50,a,0,0\n")
     assert rows(trace) == {"a": [[0, 0, 0], [20, 9, 0]]}

@@ -2,9 +2,8 @@
 
 import contextlib
 import dataclasses
-import gc
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from udn_sim.collector import calm_collector
 from udn_sim.network.network import Network
 from udn_sim.network.pilot import pilot_statistics
 from udn_sim.policy.loader import PolicyChoice
@@ -37,17 +37,6 @@ def scenery_of(world: World) -> Scenery:
     return Scenery(world.area.shape, streets.lines() if streets else np.empty(0, object), world.city.footprints)
 
 
-@contextlib.contextmanager
-def _calm_collector() -> Iterator[None]:
-    """Rows and events are freed by their reference counts, so frequent searches for cycles only cost time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(500_000, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-
-
 class Simulation:
     """Building it is the run's start-up; `run` does the rest and leaves the results in `folder`."""
 
@@ -55,7 +44,7 @@ class Simulation:
         self, scenario: Scenario, policy: PolicyChoice, folder: Path, threads: int = 1, link_inputs: bool = False
     ) -> None:
         self.scenario, self.policy, self.folder = scenario, policy, folder
-        with _calm_collector():
+        with calm_collector():
             self.world = World(scenario)
             portable, self._input_hashes = provenance.keep_inputs(as_tables(scenario), folder, link_inputs)
             provenance.write_toml(portable, folder / provenance.SCENARIO)
@@ -70,7 +59,7 @@ class Simulation:
 
     def run(self, progress: Progress | None = None) -> None:
         network = self.network
-        with _calm_collector(), contextlib.closing(self.log):
+        with calm_collector(), contextlib.closing(self.log):
             totals = network.run(progress)
         self._write_tables(totals)
         if learned := learned_text(network.cells.policies, network.cells.neighbourhoods):

@@ -21,6 +21,7 @@ from udn_sim.cli.radio_map import radio_map
 from udn_sim.cli.run import run
 from udn_sim.cli.schema import schema
 from udn_sim.cli.verify import verify
+from udn_sim.collector import calm_collector
 from udn_sim.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -62,12 +63,12 @@ def _top_level(
 
 
 def program() -> None:
-    """`main` for a process of its own. Searching the libraries' objects for cycles is a fifth of a short command."""
-    gc.set_threshold(500_000)
-    try:
-        main()
-    finally:
-        gc.freeze()
+    """`main` for a process of its own, which need not search its objects for cycles when it ends."""
+    with calm_collector():
+        try:
+            main()
+        finally:
+            gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

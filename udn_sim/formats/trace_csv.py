@@ -15,7 +15,7 @@ from udn_sim.formats.guards import error_in
 from udn_sim.formats.site_columns import QUANTITIES
 from udn_sim.formats.tables import Table, find_table, fold, squash
 from udn_sim.formats.trace_rows import MAX_TIME_S, Rows, Trace, Units
-from udn_sim.formats.trace_times import Stamps
+from udn_sim.formats.trace_times import DAY_S, Stamps
 
 _WHO = "(?:ue|user|node|vehicle|veh|person|device|track|trip|taxi|car|agent)"
 _TITLES = {
@@ -114,6 +114,7 @@ class _Reader:
         self._ues: dict[str, int] = {}
         self._marks = cells.DecimalMarks(table)
         self._stamps: Stamps | None = None
+        self._dates_beside_numbers: set[str] = set()
 
     def add(self, chunk: pd.DataFrame) -> None:
         xy = np.column_stack([self._numbers(name, chunk[self.columns[name]]) for name in self._position])
@@ -170,6 +171,11 @@ class _Reader:
             values = self._numbers("time", text)
             cause = "is too large for seconds; put the unit in the header, as in time_ms"
             self.table.refuse(text, pd.Series(values > MAX_TIME_S, text.index), cause)
+            if "date" in self.columns:
+                self._dates_beside_numbers.update(chunk[self.columns["date"]][values <= DAY_S].unique())
+            if len(self._dates_beside_numbers) > 1:
+                cause = "the numbers may count from each midnight; write times as 14:30:00, or if they run on, set"
+                raise self.table.error(f'{cause} columns = {{ date = "" }}', column=self.columns["time"])
             return values
         if "date" in self.columns:
             text = text.mask(text.str.match(r"[0-9]+:"), chunk[self.columns["date"]] + " " + text)

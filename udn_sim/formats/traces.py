@@ -32,6 +32,8 @@ def read_trace(
     `units` is the unit of positions where the file does not state it. `columns` and `encoding` are those of a CSV
     file. `network` is the SUMO network whose projection turns metres into degrees.
     """
+    for file in filter(None, (path, network)):
+        check_size(file, MAX_BYTES)
     location = read_location(network) if network else None  # First, since the trace can take a while.
     trace = _read(path, units, columns or {}, encoding)
     if units and trace.geographic != (units == "degrees"):
@@ -44,7 +46,6 @@ def read_trace(
 
 
 def _read(path: Path, units: Units | None, columns: Mapping[str, str], encoding: str | None) -> Trace:
-    check_size(path, MAX_BYTES)
     kind = _kind(path)
     if kind == "CSV":
         from udn_sim.formats.trace_csv import read_csv  # Only this one needs pandas.
