@@ -26,7 +26,7 @@ SCENARIOS = {
     "large": "duration_s = 60\n[area]\nwidth_m = 2500\nheight_m = 2500\n[[ues]]\ncount = 3000",
     "sites": "duration_s = 5\n[[cells]]\nlayout = { kind = 'file', path = 'sites.csv', bbox = [13, 52, 13.2, 52.2] }",
     "osm": HUNDRED_CELLS + "[area]\nmap = { kind = 'osm', path = 'town.osm.pbf' }",
-    "geojson": HUNDRED_CELLS + "[area]\nmap = { kind = 'geojson', path = 'town.geojson' }",
+    "geojson": HUNDRED_CELLS + "[area]\nbuildings = 'town.geojson'",
     "trace": HUNDRED_CELLS + "[[ues]]\nmobility = { kind = 'trace', path = 'fcd.xml' }",
 }
 # A command, and the call that does the same. Both write to OUT, which is new each time.

@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 import shapely
+from numpy import float32
 
-from udn_sim.compiled import kernel
+from udn_sim.compiled import inlined, kernel
 from udn_sim.errors import InputError
-from udn_sim.radio.fast_math import lesser
+from udn_sim.radio.fast_math import ZERO, lesser
 from udn_sim.schema.limits import MAX_MEMORY_BYTES
 from udn_sim.world.city import City
 
@@ -19,7 +20,7 @@ RAYS, RINGS = 512, 128
 LONGEST_REACH_M = 1200.0
 METRES_PER_STEP = 0.25
 EDGE_STEP = 64
-_DEEPEST_M = 255 * METRES_PER_STEP
+_DEEPEST_M = float32(255 * METRES_PER_STEP)
 
 
 def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, reach_m: float) -> np.ndarray:
@@ -39,6 +40,7 @@ def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, rea
     wall_index = shapely.STRtree(shapely.linestrings(walls_m[:, :4].reshape(-1, 2, 2)))
     footprint_index = shapely.STRtree(city.footprints)
     depths, shadows = np.empty(shape, np.uint8), np.empty((RAYS, RINGS), np.int32)
+    ways_m = np.empty((2, RAYS, RINGS), float32)
     turns = np.arange(RAYS) * math.tau / RAYS - math.pi
     headings = np.column_stack([np.sin(turns), np.cos(turns)])
     for mast, (x_m, y_m, height_m) in enumerate(masts_m.tolist()):
@@ -48,11 +50,7 @@ def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, rea
         for kind, ue_height_m in enumerate(ue_heights_m.tolist()):
             shadows[:] = 0
             _cast_shadows(seen_m, headings, height_m, ue_height_m, reach_m, shadows)
-            to_light_m = (shadows > 0) * np.float32(_DEEPEST_M)
-            to_shadow_m = _DEEPEST_M - to_light_m
-            _measure_ways(to_light_m, reach_m)
-            _measure_ways(to_shadow_m, reach_m)
-            depths[mast, kind] = ((to_light_m - to_shadow_m) / METRES_PER_STEP + (EDGE_STEP + 0.5)).clip(0, 255).T
+            _measure_depths(shadows, reach_m, *ways_m, depths[mast, kind])
     return depths
 
 
@@ -86,19 +84,37 @@ def _cast_shadows(
 
 
 @kernel
+def _measure_depths(
+    shadows: np.ndarray, reach_m: float, to_light_m: np.ndarray, to_shadow_m: np.ndarray, depths: np.ndarray
+) -> None:
+    for ray in range(RAYS):
+        for ring in range(RINGS):
+            to_light_m[ray, ring] = _DEEPEST_M if shadows[ray, ring] > 0 else ZERO
+            to_shadow_m[ray, ring] = _DEEPEST_M - to_light_m[ray, ring]
+    _measure_ways(to_light_m, reach_m)
+    _measure_ways(to_shadow_m, reach_m)
+    for ray in range(RAYS):
+        for ring in range(RINGS):
+            steps = (to_light_m[ray, ring] - to_shadow_m[ray, ring]) / float32(METRES_PER_STEP) + float32(
+                EDGE_STEP + 0.5
+            )
+            depths[ring, ray] = min(max(np.int32(steps), 0), 255)
+
+
+@inlined
 def _measure_ways(way_m: np.ndarray, reach_m: float) -> None:
     """Lower each entry [ray, ring] to the way to the nearest zero: along the rings, then along the rays."""
-    ring_m = np.float32(reach_m / (RINGS - 1) ** 2)
-    arc_m = ring_m * np.float32(math.tau / RAYS)
+    ring_m = float32(reach_m / (RINGS - 1) ** 2)
+    arc_m = ring_m * float32(math.tau / RAYS)
     for direction in (1, RAYS - 1):
         for turn in range(2 * RAYS):
             here_m, before_m = way_m[turn * direction % RAYS], way_m[(turn + RAYS - 1) * direction % RAYS]
             for ring in range(RINGS):
-                here_m[ring] = lesser(here_m[ring], before_m[ring] + arc_m * np.float32(np.int32(ring * ring)))
+                here_m[ring] = lesser(here_m[ring], before_m[ring] + arc_m * float32(np.int32(ring * ring)))
     for first_ray in range(0, RAYS, 8):  # Eight rays at a time hide the wait for each one's last result.
         for outwards in (True, False):
             for step in range(1, RINGS):
                 ring, before = (step, step - 1) if outwards else (RINGS - 1 - step, RINGS - step)
-                gap_m = ring_m * np.float32(ring + before)
+                gap_m = ring_m * float32(ring + before)
                 for ray in range(first_ray, first_ray + 8):
                     way_m[ray, ring] = lesser(way_m[ray, ring], way_m[ray, before] + gap_m)
