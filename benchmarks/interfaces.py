@@ -18,8 +18,10 @@ import nbformat
 import pandas as pd
 from reading_maps import write_geojson, write_osm, write_sites
 from reading_traces import write_fcd
+from traitlets.config import Config
 
 REPEATS = 3
+NO_PORTS = Config({"KernelManager": {"transport": "ipc"}})
 HUNDRED_CELLS = "duration_s = 5\n[[cells]]\nlayout = { kind = 'poisson', count = 100 }\n"
 SCENARIOS = {
     "small": "duration_s = 60\n[area]\nwidth_m = 400\nheight_m = 400\n[[ues]]\ncount = 50",
@@ -53,7 +55,7 @@ def process_s(*arguments: str) -> float:
 
 def cell_s(source: str) -> float:
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
-    moments = nbclient.NotebookClient(notebook).execute().cells[0].metadata.execution
+    moments = nbclient.NotebookClient(notebook, config=NO_PORTS).execute().cells[0].metadata.execution
     start, end = (datetime.fromisoformat(moments[f"iopub.status.{state}"]) for state in ("busy", "idle"))
     return (end - start).total_seconds()
 

@@ -4,6 +4,7 @@ import dataclasses
 import tempfile
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from random_scenarios import laid_out, scenarios
 
 import udn_sim
 from udn_sim.policy.loader import load_policy
+from udn_sim.radio import crew
 from udn_sim.simulation import Simulation
 
 OUTCOMES = {"success", "rejected", "report_lost", "link_failed", "command_lost", "access_failed", "unfinished"}
@@ -152,7 +154,8 @@ def check_invariants(tables):
         check_outcomes(run, scenario.handover.uses_lists)
         check_feedback(run, requests, feedback)
         check_summary(run, scenario.handover.uses_lists)
-        unpaused = udn_sim.run(tables)
+        with mock.patch.object(crew, "UES_PER_THREAD", 1):
+            unpaused = udn_sim.run(tables, threads=3)
         for name in ("rounds", "handovers", "link_failures"):
             pd.testing.assert_frame_equal(run.table(name), unpaused.table(name), check_exact=True)
     return run.summary

@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from udn_sim.collector import calm_collector
+
 if TYPE_CHECKING:
     from udn_sim.api import run, save
     from udn_sim.errors import InputError, PolicyError
@@ -49,7 +51,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("importlib.metadata").version("udn-sim")
     if name not in _MODULES:
         raise AttributeError(f"module 'udn_sim' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"udn_sim.{_MODULES[name]}"), name)
+    with calm_collector():
+        return getattr(importlib.import_module(f"udn_sim.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from udn_sim.collector import calm_collector
 from udn_sim.policy.loader import PolicyChoice, PolicyLike, as_table, load_policy
 from udn_sim.results.directory import produce
 from udn_sim.results.run import RUN_FILES, SUCCESS_MAP, Run
@@ -75,6 +76,7 @@ def save(result: Run, out: PathLike, *, overwrite: bool = False, csv: bool = Fal
     return produce(out, RUN_FILES, overwrite, Run, write, lambda saved: _complete(saved, csv))
 
 
+@calm_collector()
 def _complete(result: Run, csv: bool) -> None:
     from udn_sim.plots import plot
 

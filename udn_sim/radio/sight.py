@@ -40,7 +40,7 @@ def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, rea
     wall_index = shapely.STRtree(shapely.linestrings(walls_m[:, :4].reshape(-1, 2, 2)))
     footprint_index = shapely.STRtree(city.footprints)
     depths, shadows = np.empty(shape, np.uint8), np.empty((RAYS, RINGS), np.int32)
-    ways_m = np.empty((2, RAYS, RINGS), float32)
+    to_light_m, to_shadow_m = np.empty((2, RAYS, RINGS), float32)
     turns = np.arange(RAYS) * math.tau / RAYS - math.pi
     headings = np.column_stack([np.sin(turns), np.cos(turns)])
     for mast, (x_m, y_m, height_m) in enumerate(masts_m.tolist()):
@@ -50,7 +50,7 @@ def shadow_depths(city: City, masts_m: np.ndarray, ue_heights_m: np.ndarray, rea
         for kind, ue_height_m in enumerate(ue_heights_m.tolist()):
             shadows[:] = 0
             _cast_shadows(seen_m, headings, height_m, ue_height_m, reach_m, shadows)
-            _measure_depths(shadows, reach_m, *ways_m, depths[mast, kind])
+            _measure_depths(shadows, reach_m, to_light_m, to_shadow_m, depths[mast, kind])
     return depths
 
 
