@@ -34,7 +34,7 @@ def bandit(
     choices = {label: load_policy(policy) for label, policy in labelled.items()}
 
     def write(folder: Path) -> None:
-        provenance.keep_inputs({"policy": [as_table(policy)[0] for policy in labelled.values()]}, folder)
+        provenance.keep_inputs({"ncl": {"policy": [as_table(policy)[0] for policy in labelled.values()]}}, folder)
         provenance.write_toml(as_tables(resolved), folder / GAME)
         _play_all(resolved, choices, folder, progress)
 
