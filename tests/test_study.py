@@ -1,4 +1,6 @@
 import csv
+import datetime
+import math
 import os
 import shutil
 import signal
@@ -55,6 +57,19 @@ def test_each_run_equals_the_same_run_alone_and_a_policy_equals_itself():
     assert len(twin) > 20 and (twin[["mean", "low", "high"]] == 0).all().all() and not twin.significant.any()
     second_half = alone.handovers.query("time_s >= 4 and outcome != 'unfinished'")
     assert study.runs.steady_success_per_attempt.iloc[-1] == pytest.approx((second_half.outcome == "success").mean())
+
+
+@pytest.mark.parametrize("odd", [math.inf, math.nan, datetime.date(2024, 5, 31), {1, 2}], ids=str)
+def test_a_value_that_the_summary_cannot_hold_is_refused_before_any_run(odd, tmp_path):
+    with pytest.raises(udn_sim.InputError, match="use finite numbers or text"):
+        compare(["cc-ucb"], vary={"ncl.policy.alpha": [1, odd]})
+    assert not (tmp_path / "study").exists()
+
+
+def test_a_policys_option_may_be_a_date(tmp_path):
+    init = "    def __init__(self, neighbours, rng, *, since):\n        super().__init__(neighbours, rng)\n"
+    (tmp_path / "mine.py").write_text(f"{POLICY}{init}        assert since.month == 5\nLENGTH = 3\n")
+    assert len(compare(["mine.py,since=2024-05-31"]).runs) == 2
 
 
 def test_any_workers_and_a_cluster_give_the_same_table(tmp_path):

@@ -21,7 +21,7 @@ _NOT_IN_ENGINE = ("cli", "plots", "game", "verification", "policies", "scenarios
 
 
 def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:16]
 
 
 @functools.cache

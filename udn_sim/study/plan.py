@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import json
 import math
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -131,6 +132,10 @@ def _values_of(key: str, values: Any) -> list[Any]:
         raise InputError(f"--vary {key}: use --{'seeds' if key == 'seed' else 'policy'} for that")
     if not isinstance(values, list) or not values:
         raise InputError(f"--vary {key}: expected a list of values, as in {key}=[1,2], not {values!r}")
+    try:
+        json.dumps(values, allow_nan=False)  # As the summary will.
+    except (TypeError, ValueError):
+        raise InputError(f"--vary {key}: use finite numbers or text, with dates in quotes, not {values!r}") from None
     if len(set(as_column(values))) < len(values):
         raise InputError(f"--vary {key}: a value is repeated")
     return values
