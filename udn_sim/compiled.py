@@ -31,7 +31,7 @@ def _cache_directory(source_folder: Path) -> str:
     inlined = [
         _PACKAGE / name for name in ("compiled.py", "draws.py", "clock.py", "policy/index.py", "policy/theory.py")
     ]
-    for source in [*inlined, *sorted(source_folder.glob("*.py"))]:
+    for source in [*inlined, *sorted(source_folder.glob("[!.]*.py"))]:
         digest.update(source.read_bytes())
     root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("udn-sim"))
     return str(root / digest.hexdigest()[:16])
@@ -49,23 +49,33 @@ class _Cache(caching.FunctionCache):
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code for later runs. It may not allocate arrays."""
+    """Compile a function that Python calls. It may not allocate arrays.
+
+    Our own machine code is kept for later runs. A user's is not, since it may inline files that we cannot know of.
+    """
     dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=_FAST_MATH, _nrt=False)
-    _ours.add(dispatcher)
-    source = Path(inspect.getfile(function))
-    if source.is_file():
-        users_choice = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = _cache_directory(source.parent)
-        try:
-            cache = _Cache(function)
-            # Numba's own fallback folders are not named after the sources, so they could serve stale code.
-            if cache.cache_path.startswith(numba.config.CACHE_DIR):
-                dispatcher._cache = cache
-        except RuntimeError:
-            logging.getLogger("udn_sim").debug("No writable cache for %s", function.__name__)
-        finally:
-            numba.config.CACHE_DIR = users_choice
+    if function.__module__.startswith("udn_sim."):
+        _ours.add(dispatcher)
+        _keep_on_disk(dispatcher)
     return dispatcher
+
+
+def is_kernel(value: Any) -> bool:
+    return isinstance(value, numba.core.dispatcher.Dispatcher)
+
+
+def _keep_on_disk(dispatcher: Any) -> None:
+    users_choice = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_directory(Path(inspect.getfile(dispatcher.py_func)).parent)
+    try:
+        cache = _Cache(dispatcher.py_func)
+        # Numba's own fallback folders are not named after the sources, so they could serve stale code.
+        if cache.cache_path.startswith(numba.config.CACHE_DIR):
+            dispatcher._cache = cache
+    except RuntimeError:
+        logging.getLogger("udn_sim").debug("No writable cache for %s", dispatcher.__name__)
+    finally:
+        numba.config.CACHE_DIR = users_choice
 
 
 def inlined(function: Function) -> Function:

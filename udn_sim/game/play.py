@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from udn_sim.compiled import is_kernel
 from udn_sim.draws import keys
 from udn_sim.game import steps
 from udn_sim.policy.guard import GuardedPolicy, instantiate
@@ -53,7 +53,7 @@ def marks_of(game: Game) -> list[int]:
 def runs_compiled(cls: type) -> bool:
     """Whether the class leaves everything to its compiled score."""
     is_plain = issubclass(cls, IndexPolicy) and (cls.propose, cls.observe) == (IndexPolicy.propose, IndexPolicy.observe)
-    return is_plain and isinstance(getattr(cls, "score", None), numba.core.dispatcher.Dispatcher)
+    return is_plain and is_kernel(getattr(cls, "score", None))
 
 
 def play(game: Game, choice: PolicyChoice, run: int, advance: Callable[[int], None]) -> np.ndarray:
