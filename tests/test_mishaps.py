@@ -14,7 +14,9 @@ import pytest
 
 import udn_sim
 from udn_sim import InputError
+from udn_sim.api import resolve
 from udn_sim.results.directory import staged
+from udn_sim.simulation import Simulation
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
 
@@ -34,7 +36,7 @@ class Waiting(Policy):
             time.sleep(0.01)
         return [0]
 """
-KERNEL = "from udn_sim.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\nprint(double(21))\n"
+KERNEL = "from udn_sim import draws\nprint(0 < draws.uniform_at(1, 2) < 1)\n"
 
 
 @pytest.fixture(autouse=True)
@@ -183,5 +185,29 @@ def test_a_kernel_runs_without_a_cache_and_writes_nothing_beside_its_source(cach
     environment = os.environ | {"NUMBA_CACHE_DIR": str(Path(cache).absolute()), "PYTHONDONTWRITEBYTECODE": "1"}
     with room_for(size_bytes):
         done = subprocess.run([sys.executable, "kernel.py"], env=environment, capture_output=True, text=True)
-    assert done.stdout == "42\n", done.stderr
-    assert not list(Path().rglob("*.nbc"))
+    assert done.stdout == "True\n", done.stderr
+    assert not [*Path().rglob("*.nbc"), *Path(udn_sim.__file__).parent.rglob("*.nbc")]
+
+
+def test_a_users_kernel_never_runs_stale_code():
+    Path("lib").mkdir()
+    Path("mine.py").write_text(
+        "from udn_sim.compiled import kernel\nfrom lib.weights import W\n"
+        "@kernel\ndef weigh(x):\n    return W * x\nprint(weigh(3))\n"
+    )
+    for weight in (2, 70):
+        Path("lib/weights.py").write_text(f"W = {weight}")
+        done = subprocess.run([sys.executable, "mine.py"], capture_output=True, text=True)
+        assert done.stdout == f"{3 * weight}\n", done.stderr
+
+
+def test_quiet_ues_return_to_python_often_enough_for_ctrl_c(tmp_path):
+    quiet = {"duration_s": 3600, "ues": [{"count": 1000, "mobility": "static"}], "handover": {"event": "a3"}}
+    network = Simulation(*resolve(quiet, None, None, {"handover.offset_db": 30}), tmp_path).network
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        network.run(interrupt)
+    assert network.receivers.schedule.next_ticks.sum() < 5_000_000  # Of 90 million.

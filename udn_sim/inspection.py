@@ -26,9 +26,9 @@ from udn_sim.world.movement import places_at
 from udn_sim.world.world import World
 
 # Fitted to whole runs on one core, from 2 to 5,000 cells and from 1 to 20,000 UEs.
-_START_S, _CELL_S, _SIGHT_S, _UE_S = 2.0, 3e-4, 3e-3, 1e-4
-_BANK_TICK_S, _LIST_UE_SECOND_S = 4e-7, 4e-6
-_START_BYTES, _CELL_BYTES, _UE_BYTES = 370e6, 8e3, 4e3
+_START_S, _CELL_S, _SIGHT_S, _UE_S = 1.2, 3e-4, 2e-3, 1e-4
+_BANK_TICK_S, _LIST_UE_SECOND_S = 2.5e-7, 8e-6
+_START_BYTES, _CELL_BYTES, _UE_BYTES = 320e6, 8e3, 4e3
 
 _SURVEYED_UES, _SURVEYED_PLACES, _SURVEYED_LINKS, _MOST_WAYPOINTS = 100, 4000, 4_000_000, 500
 _FADING_MARGIN_DB = 3.0  # How far filtered samples stray from the mean.

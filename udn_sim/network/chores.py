@@ -55,8 +55,8 @@ class Chores:
         return RunningTotals(*map(operator.sub, self._running_totals(), self._at_warmup))
 
     def _all(self) -> Iterator[Chore]:
-        table, step_us = self._world.ues.table, s_to_us(traffic.STEP_S)
-        enter_us, leave_us = (map(s_to_us, times_s.tolist()) for times_s in (table.enter_s, table.leave_s))
+        step_us, enter_us = s_to_us(traffic.STEP_S), map(s_to_us, self._world.ues.table.enter_s.tolist())
+        leave_us = self._receivers.ues["leave_us"].tolist()
         return heapq.merge(
             zip(itertools.count(step_us, step_us), itertools.repeat(self._offer), self._cells.offered_erlang),
             self.on_every_receiver(),

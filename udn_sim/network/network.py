@@ -18,10 +18,12 @@ from udn_sim.results.recorder import Recorder
 from udn_sim.results.summary import Totals
 
 _UE_TICKS_PER_SLICE = 100_000
+# Compiled code does not hear Ctrl-C, so all UEs together run ahead by about a second's work at most.
+_MOST_UE_TICKS_AHEAD = 4_000_000
 
 
 class Network:
-    """Call `run`; or `run_until` as often as you like, and then `finish`."""
+    """Call `run`; or `run_until` as often as you like until `end_us`, and then `finish`."""
 
     def __init__(self, propagation: Propagation, policy: PolicyChoice, log: Recorder, threads: int = 1) -> None:
         world = self.world = propagation.world
@@ -60,6 +62,7 @@ class Network:
             if hasattr(ue, "process") and not ue.has_left:
                 life.leave(ue)
         self.env.run(until=Alarm(self.env, 0))
+        self.receivers.close()
         for process in self._own_processes:
             process.close()  # They refer back to the network, whose arrays would stay until a full garbage collection.
         self.services.log.flush(at_least_rows=1)
@@ -82,13 +85,14 @@ class Network:
         env, run, period_us = self.env, self.receivers.run, self.receivers.period_us
         tick, final_tick = 0, (self.end_us - 1) // period_us
         chores, quiet_until_us = self._chores.on_every_receiver(), -1
-        may_run_ahead = not self.world.scenario.robustness.enabled  # It moves offsets at any time.
+        moves_offsets = self.world.scenario.robustness.enabled  # At any time, so no UE may be ahead.
+        most_ahead = 0 if moves_offsets else _MOST_UE_TICKS_AHEAD // len(self.ues)
         yield Alarm(env, 0)  # Lets the UEs that are there from the start arm their first search.
         while True:
             while quiet_until_us < tick * period_us:
                 quiet_until_us = next(chores, (self.end_us,))[0]
             first_tick, last_tick = tick, (min(env.peek(), self.end_us) - 1) // period_us
-            last_quiet_tick = min(quiet_until_us, self._pause_us - 1) // period_us if may_run_ahead else 0
+            last_quiet_tick = min(quiet_until_us // period_us, (self._pause_us - 1) // period_us, tick + most_ahead)
             tick, wakes = run(tick, last_tick, last_quiet_tick)
             if tick > first_tick:
                 yield Alarm(env, (tick - first_tick) * period_us)

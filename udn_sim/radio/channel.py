@@ -25,8 +25,7 @@ _TYPICAL_PLACES_PER_CELL = 150
 
 
 def banks_per_ue(world: World) -> int:
-    tracked = world.cells.carrier_ghz.value_counts().clip(upper=world.scenario.radio.tracked_cells)
-    return int(np.ceil(tracked / LANES).sum())
+    return len(tracking.bank_carriers(world.cells.carrier_ghz.to_numpy(), world.scenario.radio.tracked_cells))
 
 
 def _require_room_for_links(world: World) -> None:
@@ -133,7 +132,7 @@ class Propagation:
         records["azimuth"] = np.radians((cells.azimuth_deg.fillna(0) + 180) % 360 - 180)
         records["narrowness"] = sectored * 12 / np.radians([sector.beamwidth_deg for sector in sectors])[group] ** 2
         records["front_to_back_db"] = np.array([sector.front_to_back_db for sector in sectors])[group]
-        records["activity"] = 1.0 if scenario.radio.activity == "load" else scenario.radio.activity
+        records["activity"] = scenario.radio.first_activity
         records["site_key"] = keys(scenario.seed, "site fields", len(cells))[cells.site].astype(np.uint32)
         records["offset_db"], records["cost"] = cells.offset_db, cells.cost
         records["cost_spread"] = np.minimum(scenario.ncl.cost_spread, np.minimum(cells.cost, 1 - cells.cost))

@@ -25,7 +25,7 @@ class Receivers:
         scenario, count = world.scenario, len(world.ues)
         rules = tick_rules(scenario, len(propagation.carriers_ghz))
         self.rules, self.period_us = rules[0], int(rules[0]["period_us"])
-        carriers = bank_carriers(self.channel, scenario.radio.tracked_cells)
+        carriers = bank_carriers(self.channel.cells["carrier"], scenario.radio.tracked_cells)
         banks = allocate((count, len(carriers)), BANK)
         banks["carrier"], banks["cell"] = carriers, NO_CELL
         banks["key"] = keys(scenario.seed, "banks", banks.size).reshape(banks.shape)

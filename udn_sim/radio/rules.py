@@ -40,7 +40,7 @@ def tick_rules(scenario: Scenario, carriers: int) -> np.ndarray:
         "period_us": period_us,
         "update_m": scenario.radio.update_m,
         "carriers": carriers,
-        "mean_activity": 1.0 if scenario.radio.activity == "load" else scenario.radio.activity,
+        "mean_activity": scenario.radio.first_activity,
         "detect_ratio": 10 ** (measurement.detect_sinr_db / 10),
         "filter_weight": filter_weight(measurement.filter_k, measurement.period_ms),
         "event_weight": filter_weight(event_k, measurement.period_ms),

@@ -48,15 +48,15 @@ def _survey(
         first += count
 
 
-def bank_carriers(channel: Channel, tracked_cells: int) -> np.ndarray:
+def bank_carriers(carrier_of_cell: np.ndarray, tracked_cells: int) -> np.ndarray:
     """The carrier of each of a UE's banks."""
-    sizes = np.bincount(channel.cells["carrier"])
-    return np.repeat(np.arange(len(sizes)), -(-np.minimum(sizes, tracked_cells) // LANES))
+    carriers, sizes = np.unique(carrier_of_cell, return_counts=True)
+    return np.repeat(carriers, -(-np.minimum(sizes, tracked_cells) // LANES))
 
 
 def with_tiles(channel: Channel, size_m: np.ndarray, tracked_cells: int) -> Channel:
     """Rank the cells by their mean power over a few places in each tile, through the same channel as UEs meet."""
-    carriers, banks = channel.cells["carrier"], bank_carriers(channel, tracked_cells)
+    carriers, banks = channel.cells["carrier"], bank_carriers(channel.cells["carrier"], tracked_cells)
     crowded = np.bincount(carriers).max() > tracked_cells
     tile_m = math.sqrt(size_m.prod() / min(_TILES_PER_CELL * len(carriers), _MOST_TILES)) if crowded else size_m.max()
     columns, rows = np.ceil(size_m / tile_m).astype(int).tolist()
@@ -151,7 +151,7 @@ def enter_tile(channel: Channel, banks: np.ndarray, marks: np.ndarray, tile: int
 
 def strongest(channel: Channel, xy_m: np.ndarray, tracked_cells: int, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The `count` strongest cells at each place and their mean RSRP in mW, best first: two of [place, count]."""
-    carriers = bank_carriers(channel, tracked_cells)
+    carriers = bank_carriers(channel.cells["carrier"], tracked_cells)
     banks, marks = allocate(len(carriers), BANK), np.zeros(len(channel.cells) + 1, np.int8)
     banks["carrier"], banks["cell"] = carriers, NO_CELL
     cells, powers_mw = np.full((len(xy_m), count), NO_CELL), np.zeros((len(xy_m), count), float32)

@@ -60,6 +60,11 @@ class Radio(Section):
     )
     map: str | None = Field(None, description="A radio map (`.npz`) in place of path loss, antennas and shadowing.")
 
+    @property
+    def first_activity(self) -> float:
+        """Activity that follows load is full until the cells first report."""
+        return 1.0 if self.activity == "load" else self.activity
+
 
 class Start(Section):
     """Event A2 on the serving cell starts measurements, and event A1 ends them."""
