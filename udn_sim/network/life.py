@@ -19,13 +19,13 @@ def enter(ue: Ue) -> None:
 
 
 def _live(ue: Ue) -> Procedure[None]:
-    stay_connected = _follow_lists if ue.services.settings.uses_lists else _follow_all_cells
+    stay_connected = _follow_lists if ue.settings.uses_lists else _follow_all_cells
     ue.services.receivers.set_present(ue.index)
     ue.begin_outage()
     while not ue.has_left:
         try:
             if ue.failure:
-                yield ue.sleeps(ue.services.settings.reestablishment_us)
+                yield ue.sleeps(ue.settings.reestablishment_us)
             yield ue.waits_for(SUITABLE_CELL)
             ue.connect(ue.signals.target[ue.index])
             ue.services.log.attachments.extend((ue.env.now, ue.index, ue.serving))
@@ -52,7 +52,7 @@ def expire_t310(ue: Ue, _: simpy.Event | None = None) -> None:
 
 
 def _follow_lists(ue: Ue) -> Procedure[None]:
-    settings = ue.services.settings
+    settings = ue.settings
     while ue.serving != NO_CELL:
         if not ue.signals.start_holds[ue.index]:
             ue.signals.length[ue.index] = 0
@@ -69,12 +69,13 @@ def _follow_lists(ue: Ue) -> Procedure[None]:
 
 def _follow_all_cells(ue: Ue) -> Procedure[None]:
     """The tick holds a report back until `armed_us`, so waiting to retry costs no event."""
-    ue.signals.armed_us[ue.index], ue.signals.gamma[ue.index] = 0, ue.services.settings.gamma
+    armed_us, retry_us = ue.signals.armed_us, ue.settings.retry_us
+    armed_us[ue.index], ue.signals.gamma[ue.index] = 0, ue.settings.gamma
     while ue.serving != NO_CELL:
         yield ue.waits_for(SCAN_END)
         outcome = yield from procedures.attempt(ue, None)
-        if ue.serving != NO_CELL and outcome != events.SUCCESS:
-            ue.signals.armed_us[ue.index] = ue.env.now + ue.services.settings.retry_us
+        if outcome != events.SUCCESS and ue.serving != NO_CELL:
+            armed_us[ue.index] = ue.env.now + retry_us
 
 
 def _record_failure(ue: Ue, reconnected_cell: int | None) -> None:

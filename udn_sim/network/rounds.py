@@ -24,7 +24,7 @@ def _request(ue: Ue, barred: dict[int, int]) -> Request:
         next(services.round_ids),
         ue.env.now / 1e6,
         index,
-        services.settings.max_length,
+        ue.settings.max_length,
         signals.rsrp_dbm[index],
         signals.sinr_db[index],
         ue.previous_cell,
@@ -37,7 +37,7 @@ def _request(ue: Ue, barred: dict[int, int]) -> Request:
 
 
 def _gamma(ue: Ue, proposed_dbm: float | None) -> float:
-    settings = ue.services.settings
+    settings = ue.settings
     gamma = settings.gamma if proposed_dbm is None else float(proposed_dbm)
     return max(gamma, ue.signals.reference[ue.index] + settings.round_guard_db)
 
@@ -61,13 +61,13 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
     try:
         if services.ask_outside:
             answer = yield services.ask_outside(source, request)
-            proposed, gamma = policy.checked(answer, services.settings.max_length)
+            proposed, gamma = policy.checked(answer, ue.settings.max_length)
         else:
             proposed, gamma = policy.propose(request)
         arms = [arm for arm in proposed if ids[arm] not in barred] if barred else proposed
         signals.gamma[index], signals.armed_us[index] = _gamma(ue, gamma), start_us
         _set_list(ue, arms)
-        if services.settings.prepares:
+        if ue.settings.prepares:
             yield from procedures.prepare(ue, [ids[arm] for arm in arms])
             arms = [arm for arm in arms if ids[arm] in ue.reserved]
             _set_list(ue, arms)
@@ -87,7 +87,7 @@ def play_round(ue: Ue) -> Procedure[tuple[str, str | None]]:
         succeeded = None if outcome == events.UNFINISHED else outcome == events.SUCCESS
     services.log.rounds += (round_id, start_us, index, source, x_m, y_m, tuple(proposed), tuple(examined), tuple(heard))
     services.log.rounds += (measurements, sum(costs), ended_by, outcome, end_us, signals.gamma[index])
-    if ue.env.now < services.settings.end_us:
+    if ue.env.now < ue.settings.end_us:
         policy.observe(
             Feedback(request, proposed, examined, costs, heard, target, rsrp_dbm, succeeded, outcome, ended_by)
         )

@@ -27,7 +27,7 @@ class Ue:
     process: simpy.Process
 
     def __init__(self, index: int, services: Services) -> None:
-        self.index, self.services = index, services
+        self.index, self.services, self.settings = index, services, services.settings
         self.env, self.signals, self.places = services.env, services.signals, services.cells.places
         self.serving = NO_CELL
         self.previous_cell: int | None = None
@@ -58,13 +58,11 @@ class Ue:
 
     def begin_outage(self) -> None:
         if self._outage_from_us is None:
-            self._outage_from_us = self.env.now
+            self._outage_from_us = max(self.env.now, self.settings.warmup_us)
 
     def end_outage(self) -> None:
         if self._outage_from_us is not None:
-            self.services.outage_us += max(
-                0, self.env.now - max(self._outage_from_us, self.services.settings.warmup_us)
-            )
+            self.services.outage_us += max(0, self.env.now - self._outage_from_us)
             self._outage_from_us = None
 
     def reserve(self, cell: int) -> bool:
@@ -73,7 +71,7 @@ class Ue:
         if self.services.cells.admit(cell, now_us):
             self.reserved.add(cell)
             return True
-        until_us = self.barred_until_us[cell] = now_us + self.services.settings.bar_us
+        until_us = self.barred_until_us[cell] = now_us + self.settings.bar_us
         slot, self._bars = (self.index, self._bars % BARS), self._bars + 1
         self.signals.barred_cells[slot], self.signals.barred_until_us[slot] = cell, until_us
         self.signals.stale[self.index] = True
@@ -125,9 +123,7 @@ class Ue:
         """The serving link has failed or, with `target`, the access to that cell."""
         signals, index, now_us = self.signals, self.index, self.env.now
         if target is None:
-            is_recent = (
-                self.handed_over_us is not None and now_us - self.handed_over_us < self.services.settings.recent_us
-            )
+            is_recent = self.handed_over_us is not None and now_us - self.handed_over_us < self.settings.recent_us
             cell, sinr, came_from = self.serving, signals.mean_sinr[index], self.previous_cell if is_recent else None
         else:
             cell, sinr, came_from = target, signals.target_sinr[index], self.serving
