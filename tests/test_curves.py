@@ -153,8 +153,8 @@ def test_the_command_draws_each_kind_whatever_the_names(request, result, options
         ("run", {"kind": "learning", "bin_s": 0}, "positive"),
         ("run", {"kind": "learning", "bin_s": 1e-9}, "limit"),
         ("run", {"kind": "learning", "ax": Figure().subplots()}, "needs 4 Axes"),
-        ("run", {"kind": "cell-list", "cell": 4}, "cells are 0 to 3"),
-        ("run", {"kind": "cell-list", "cell": 2}, "no rounds; cell 0 had the most"),
+        ("run", {"kind": "cell-list", "cell": 4}, "a number from 0 to 3"),
+        ("run", {"kind": "cell-list", "cell": 2}, "no rounds; cell #0 had the most"),
     ],
 )
 def test_bad_options_are_explained(request, result, options, words):

@@ -18,7 +18,7 @@ from udn_sim.cli import main
 from udn_sim.playback import Playback
 from udn_sim.plots.cells import _smoothed
 from udn_sim.plots.figures import rendered
-from udn_sim.plots.names import cell_names
+from udn_sim.plots.names import cell_names, cell_number
 from udn_sim.resampling import resample
 from udn_sim.results.episode import find_episode
 from udn_sim.results.pairs import count_pairs, rank_candidates
@@ -187,6 +187,15 @@ def test_a_cell_goes_by_its_id_where_that_tells_it_apart():
         *("Melbour… 1 north", "Melbour… 2 north"),
     ]
     assert cell_names(pd.DataFrame({"cell": [0, 1]})) == ["0", "1"]
+
+
+def test_a_cell_is_chosen_by_what_pictures_call_it():
+    cells = pd.DataFrame({"id": ["2", "B", "B", None, "0"]})
+    assert [cell_number(cells, name) for name in cell_names(cells)] == [0, 1, 2, 3, 4]
+    assert [cell_number(cells, cell) for cell in (2, "#2", "3")] == [2, 2, 3]
+    for cell, cause in [("B", "2 cells have the id 'B'"), ("C", "no cell C"), (5, "from 0 to 4"), (1.5, "no cell 1.5")]:
+        with pytest.raises(udn_sim.InputError, match=cause):
+            cell_number(cells, cell)
 
 
 @pytest.fixture(scope="module")

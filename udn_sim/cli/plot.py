@@ -39,7 +39,7 @@ def plot(
         typer.Option(metavar="SECONDS", help="Interval of a run's curves. Default: to suit the evidence."),
     ] = None,
     cell: Annotated[
-        int | None, typer.Option(metavar="N", help="Whose cell-list (default: the busiest) or graph (default: all).")
+        str | None, typer.Option(metavar="ID", help="Whose cell-list (default: the busiest) or graph (default: all).")
     ] = None,
     ue: Annotated[
         int | None, typer.Option(metavar="N", help="Whose timeline (default: one that failed); whom a replay follows.")

@@ -16,11 +16,10 @@ from udn_sim.plots import basemap, success
 from udn_sim.plots.basemap import Frame
 from udn_sim.plots.charts import Key
 from udn_sim.plots.figures import FONT_PT, INK, RED, VERBATIM, figure_of
-from udn_sim.plots.names import cell_names
+from udn_sim.plots.names import cell_names, cell_number
 from udn_sim.results.binning import places_of, success_rates
 from udn_sim.results.pairs import count_pairs, rank_candidates
 from udn_sim.results.run import Run
-from udn_sim.results.timeline import check_cell
 from udn_sim.results.wording import headline, plural, title_of
 
 _THINNEST_PT, _MOST_EDGES, _MOST_LABELS = 0.3, 2500, 16
@@ -30,12 +29,11 @@ _ARROW = (0, 0.68, 0.65 + 0.11j, 1, 0.65 - 0.11j, 0.68)  # Its corners, along an
 
 
 def handover_graph(
-    run: Run, ax: Axes | None = None, cell: int | None = None, min_attempts: int = success.MIN_ATTEMPTS
+    run: Run, ax: Axes | None = None, cell: int | str | None = None, min_attempts: int = success.MIN_ATTEMPTS
 ) -> Figure:
     """Attempts and success between cells, and what leads each cell's lists. With `cell`, all of that one's edges."""
     success.check_min_attempts(min_attempts)
-    if cell is not None:
-        check_cell(run, cell)
+    cell = None if cell is None else cell_number(run.cells, cell)
     nodes_m, scenery = _nodes_m(run), run.scenery
     spacing_m = math.sqrt(scenery.area.area / len(nodes_m))
     edges = _edges(run, nodes_m, cell, min_attempts)

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from udn_sim.plots import charts
 from udn_sim.plots.figures import FONT_PT, VERBATIM, figure_of
-from udn_sim.plots.names import cell_names
+from udn_sim.plots.names import cell_names, cell_number
 from udn_sim.results.run import Run
 from udn_sim.results.timeline import ListCounts, count_lists
 from udn_sim.results.wording import plural, title_of
@@ -20,12 +20,15 @@ _MOST_ROWS, _NAMED_LINES = 32, 6
 _LEFT_OUT, _OTHERS = "#e3e3e3", "#c4c4c4"
 
 
-def cell_list(run: Run, ax: charts.Panels | None = None, cell: int | None = None, bin_s: float | None = None) -> Figure:
+def cell_list(
+    run: Run, ax: charts.Panels | None = None, cell: int | str | None = None, bin_s: float | None = None
+) -> Figure:
     """Each candidate's median place in the lists of `cell`, with running p̂ and q̂. `ax` is three Axes.
 
     The estimates are plain shares of the run's own rows, so they serve every policy, and may not be the policy's own.
     """
-    counts, names = count_lists(run, cell, bin_s), cell_names(run.cells)
+    number = None if cell is None else cell_number(run.cells, cell)
+    counts, names = count_lists(run, number, bin_s), cell_names(run.cells)
     arm_names = [names[candidate] for candidate in counts.candidates]
     list_in = max(0.125 * min(len(counts.candidates), _MOST_ROWS), 1.3)
     axes = charts.panels(ax, 3, 1, height_in=list_in + 3.7, height_ratios=[list_in, 1.35, 1.35])

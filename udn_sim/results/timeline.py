@@ -122,26 +122,19 @@ class ListCounts:
         )
 
 
-def check_cell(run: Run, cell: int) -> None:
-    if cell not in range(run.summary["cells"]):
-        raise InputError(f"there is no cell {cell}; this run's cells are 0 to {run.summary['cells'] - 1}")
-
-
 def count_lists(run: Run, cell: int | None = None, bin_s: float | None = None) -> ListCounts:
     """Without `cell`, the one with the most rounds."""
     cells, duration_s = run.summary["cells"], run.summary["duration_s"]
     if run.summary["policy"] is None:
         raise InputError("this run asked no policy for lists, so its cells have none to draw")
-    if cell is not None:
-        check_cell(run, cell)
     by_cell = np.zeros(cells, int)
     for rows in run.batches("rounds", ["source"]):
         by_cell += np.bincount(rows.source, minlength=cells)
     cell = int(by_cell.argmax() if cell is None else cell)
     candidates = np.sort(run.neighbours.target[run.neighbours.source == cell].to_numpy())
     if not by_cell[cell] or not len(candidates):
-        advice = f"; cell {by_cell.argmax()} had the most rounds" if by_cell.any() and not by_cell[cell] else ""
-        raise InputError(f"cell {cell} had no {'candidates' if by_cell[cell] else 'rounds'}{advice}")
+        advice = f"; cell #{by_cell.argmax()} had the most rounds" if by_cell.any() and not by_cell[cell] else ""
+        raise InputError(f"cell #{cell} had no {'candidates' if by_cell[cell] else 'rounds'}{advice}")
     intervals = np.clip(by_cell[cell] // 5, _FEWEST_INTERVALS, _MOST_INTERVALS)
     edges_s = interval_edges_s(duration_s, duration_s / intervals if bin_s is None else bin_s)
     shape = len(edges_s) - 1, len(candidates)
