@@ -66,6 +66,11 @@ def test_a_value_that_the_summary_cannot_hold_is_refused_before_any_run(odd, tmp
     assert not (tmp_path / "study").exists()
 
 
+def test_runs_that_ask_no_policy_go_by_their_event():
+    assert set(compare(None, settings={"handover.event": "a3"}, out=None).runs.policy) == {"a3"}
+    assert set(compare(None, vary={"handover.event": ["a3", "a4"]}, out=None).runs.policy) == {"cc-ucb"}
+
+
 def test_a_policys_option_may_be_a_date(tmp_path):
     init = "    def __init__(self, neighbours, rng, *, since):\n        super().__init__(neighbours, rng)\n"
     (tmp_path / "mine.py").write_text(f"{POLICY}{init}        assert since.month == 5\nLENGTH = 3\n")

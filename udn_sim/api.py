@@ -12,6 +12,7 @@ from udn_sim.results.directory import produce
 from udn_sim.results.run import RUN_FILES, SUCCESS_MAP, Run
 from udn_sim.schema.loading import ScenarioLike, as_tables, load_scenario
 from udn_sim.schema.scenario import Scenario
+from udn_sim.schema.text import policy_label
 from udn_sim.simulation import Progress, Simulation
 
 PathLike = str | os.PathLike[str]
@@ -25,6 +26,11 @@ def resolve(
     resolved = load_scenario(scenario, {**(settings or {}), **({"ncl.policy": table} if table else {})}, seed)
     table = as_tables(resolved.ncl.policy)
     return resolved, load_policy({**table, "kind": cls} if cls else table)
+
+
+def method_label(scenario: Scenario) -> str:
+    """The policy, or the event where no policy is asked."""
+    return policy_label(as_tables(scenario.ncl.policy)) if scenario.handover.uses_lists else scenario.handover.event
 
 
 def usable_cores() -> int:

@@ -27,13 +27,11 @@ def run(
     """Run a scenario, save its results and draw its success map."""
     from udn_sim import api
     from udn_sim.results.run import SUCCESS_MAP
-    from udn_sim.schema.loading import as_tables
-    from udn_sim.schema.text import policy_label
 
     resolved, choice = api.resolve(scenario, policy, seed, options.parsed(settings))
     if policy and not resolved.handover.uses_lists:
         options.warn_of_unused_policy(policy)
-    method = policy_label(as_tables(resolved.ncl.policy)) if resolved.handover.uses_lists else resolved.handover.event
+    method = api.method_label(resolved)
     name = f"{file_safe(resolved.name)}-{file_safe(method.replace('.py', ''))}-seed{resolved.seed}"
     with directory_for(out, name, overwrite) as directory, progress_bar(file_safe(resolved.name)) as progress:
         result = api.run_resolved(resolved, choice, directory, overwrite, csv, threads, progress)

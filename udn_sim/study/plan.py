@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from udn_sim import plugins
-from udn_sim.api import resolve
+from udn_sim.api import method_label, resolve
 from udn_sim.errors import InputError, did_you_mean
 from udn_sim.policy.loader import PolicyLike, as_table, by_label
 from udn_sim.results import provenance
@@ -72,7 +72,9 @@ class Plan:
         first_setting = {key: values[0] for key, values in self.vary.items() if not key.startswith("ncl.policy")}
         shared = {key: value for key, value in settings.items() if not (policies and key.startswith("ncl.policy."))}
         self.scenario = load_scenario(scenario, shared | first_setting)
-        labelled = by_label(policies) if policies else {policy_label(as_tables(self.scenario.ncl.policy)): None}
+        may_ask_policy = self.vary.keys() & {"handover", "handover.event", "handover.neighbours", "handover.procedure"}
+        own_label = policy_label(as_tables(self.scenario.ncl.policy)) if may_ask_policy else method_label(self.scenario)
+        labelled = by_label(policies) if policies else {own_label: None}
         self.policies, self.baseline = list(labelled), baseline or next(iter(labelled))
         if self.baseline not in labelled:
             raise InputError(
