@@ -17,7 +17,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# About half an hour, on a machine that is otherwise idle.
+# About 25 minutes, on a machine that is otherwise idle.
 benchmark: .venv/.installed-dev
 	for name in rival scale interfaces features game reading_maps reading_traces; do $(BIN)/python benchmarks/$$name.py || exit; done
 
