@@ -67,9 +67,8 @@ def fading_trace(seed: int, branches: int) -> np.ndarray:
         gain = np.fft.ifft(spectrum, norm="forward")
         coarse[0] += gain.real**2 + gain.imag**2
         coarse[1] += gain.real
-    return np.fft.irfft(np.fft.rfft(coarse / branches, norm="forward"), FADING_LENGTH, norm="forward").astype(
-        np.float32
-    )
+    trace = np.fft.irfft(np.fft.rfft(coarse / branches, norm="forward"), FADING_LENGTH, norm="forward")
+    return trace.astype(np.float32)
 
 
 def by_lane(trace: np.ndarray) -> np.ndarray:

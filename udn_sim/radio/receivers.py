@@ -47,9 +47,10 @@ class Receivers:
         self.schedule = _schedule(count)
         marks = np.zeros((max(1, min(threads, count // crew.UES_PER_THREAD)), len(world.cells) + 1), np.int8)
         spaces = [tick.Workspace(allocate(1, SCRATCH), own_marks) for own_marks in marks]
-        self._arrays = self.channel, self.fleet, self.schedule, spaces[0]
         self._crew = crew.Crew(self.channel, self.fleet, self.schedule, spaces) if len(spaces) > 1 else None
-        self._run_ticks = bind(run_ticks, *self._arrays, 0, 0, 0)
+        if self._crew is None:
+            self._arrays = self.channel, self.fleet, self.schedule, spaces[0]
+            self._run_ticks = bind(run_ticks, *self._arrays, 0, 0, 0)
 
     def set_present(self, ues: int | slice, is_present: bool = True) -> None:
         self.schedule.next_ticks[ues] = 0 if is_present else ABSENT

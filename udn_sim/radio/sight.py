@@ -95,9 +95,8 @@ def _measure_depths(
     _measure_ways(to_shadow_m, reach_m)
     for ray in range(RAYS):
         for ring in range(RINGS):
-            steps = (to_light_m[ray, ring] - to_shadow_m[ray, ring]) / float32(METRES_PER_STEP) + float32(
-                EDGE_STEP + 0.5
-            )
+            depth_m = to_light_m[ray, ring] - to_shadow_m[ray, ring]
+            steps = depth_m / float32(METRES_PER_STEP) + float32(EDGE_STEP + 0.5)
             depths[ring, ray] = min(max(np.int32(steps), 0), 255)
 
 
